@@ -35,13 +35,13 @@ def auc(model: ClassifierMixin, train: pd.DataFrame, test: pd.DataFrame, target:
         (OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_exclude="number")),
         sparse_threshold=0,
     )
-    pipeline = make_pipeline(encoder, clone(model)).fit(plain(train, target), train[target])
-    chances = pipeline.predict_proba(plain(test, target))
+    pipeline = make_pipeline(encoder, clone(model)).fit(jsonable(train, target), train[target])
+    chances = pipeline.predict_proba(jsonable(test, target))
     chances = chances[:, 1] if chances.shape[1] == 2 else chances
     return roc_auc_score(test[target], chances, multi_class="ovr")
 
 
-def plain(table: pd.DataFrame, target: str) -> pd.DataFrame:
+def jsonable(table: pd.DataFrame, target: str) -> pd.DataFrame:
     """The features as floats and text, which scikit-learn takes."""
 
     def convert(cells: pd.Series) -> pd.Series:

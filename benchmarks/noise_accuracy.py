@@ -18,8 +18,8 @@ from benchmarks.messy_files import MESSY_FILES
 from benchmarks.tables import correlated_table
 from fitgate_expectations.checks.noise import judge_noise
 from fitgate_expectations.defaults import NOISE
+from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.findings import Verdict
-from fitgate_expectations.profile import FrameProfile
 
 #: The check's constants were chosen on these projects.
 CALIBRATION = ("ck_ant", "ck_jedit", "jira_activemq", "kim_", "mccabe_MC")

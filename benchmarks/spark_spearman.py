@@ -10,8 +10,8 @@ from pyspark.sql import DataFrame
 from benchmarks.markdown import verdict
 from benchmarks.spark_tables import correlated_table, session
 from benchmarks.timing import watched
-from fitgate.settings import Settings
-from fitgate.tables import open_table
+from fitgate.core.settings import Settings
+from fitgate.gate.opening import open_table
 
 
 def ours(table: DataFrame) -> np.ndarray:

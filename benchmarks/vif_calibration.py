@@ -12,8 +12,8 @@ import pandas as pd
 from benchmarks.markdown import header, row
 from fitgate_expectations.checks.vif import judge_vif
 from fitgate_expectations.defaults import VIF
-from fitgate_expectations.profile import FrameProfile
-from fitgate_expectations.stats.evidence import assessable
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.stats.collinearity.sample_size import assessable
 from fitgate_expectations.stats.matrices import count_shared
 
 SHAPES = {

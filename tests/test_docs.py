@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from fitgate.settings import CommandSettings, Settings
-from fitgate.studies.options import StudyOptions
+from fitgate.core.settings import CommandSettings, Settings
+from fitgate.core.study_options import StudyOptions
 
 ROOT = Path(__file__).parents[1]
 

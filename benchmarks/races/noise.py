@@ -7,7 +7,7 @@ from scipy import sparse, stats
 import fitgate
 from benchmarks.race import Race
 from benchmarks.tables import correlated_table
-from fitgate_expectations.stats.panda import BINS
+from fitgate_expectations.stats.noise.panda import BINS
 
 
 def noise_factors(values: np.ndarray, bins: np.ndarray) -> np.ndarray:

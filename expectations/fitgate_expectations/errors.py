@@ -1,29 +1,23 @@
-"""The error for bad input, and the wording helpers that keep messages alike."""
+"""The error for bad input."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
+
+from fitgate_expectations.wording import listed
 
 
 class FitgateError(ValueError):
-    """Bad input or options. The message names the cause and the next step."""
+    """Bad input or options. The message names the cause and the next step.
 
-
-def listed(names: Iterable[object], most: int = 6) -> str:
-    """Quote names for a sentence: `'a', 'b' and 3 more`."""
-    quoted = [repr(str(name)) for name in names]
-    if len(quoted) > most:
-        quoted[most - 1 :] = [f"{len(quoted) - most + 1:,} more"]
-    return joined(quoted)
-
-
-def joined(phrases: Sequence[str]) -> str:
-    """`a, b and c`."""
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """`1 row`, `1,884 rows`."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    Examples
+    --------
+    >>> import fitgate, pandas as pd
+    >>> try:
+    ...     fitgate.check(pd.DataFrame({"age": [31], "churn": [0]}), "Churn")
+    ... except fitgate.FitgateError as error:
+    ...     print(error)
+    The table has no column 'Churn' to use as the target. Did you mean 'churn'?
+    """
 
 
 def suggestion(wrong: str, known: Sequence[str]) -> str:

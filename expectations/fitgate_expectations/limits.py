@@ -6,6 +6,8 @@ MAX_ROWS = 100_000_000
 MAX_COLUMNS = 10_000
 MAX_LEVELS = 100_000
 MAX_CELL_CHARACTERS = 1_000_000
+#: What is learned of a table never holds a value or a level that fewer rows share.
+FEWEST_SHARING_ROWS = 5
 
 
 def require_size(rows: int, columns: int) -> None:

@@ -71,7 +71,7 @@ def test_a_kill_leaves_a_usable_store_and_no_half_output(faulty, monkeypatch, mo
 
 
 def test_sigterm_marks_the_run_as_killed(monkeypatch):
-    interrupted(signal.SIGTERM, "fitgate.repair.run_steps")
+    interrupted(signal.SIGTERM, "fitgate.repair.loop.run_steps")
     assert statuses(monkeypatch) == ["KILLED"]
 
 

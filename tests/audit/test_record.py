@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 
 import fitgate
 from fitgate import FitgateError
-from fitgate_expectations.stats.copula import Quantiles
+from fitgate_expectations.stats.normal.copula import Quantiles
 from tests.samples import independent
 from tests.servers import artifacts, children, logged_table
 

@@ -12,7 +12,7 @@ import requests
 
 import fitgate
 from fitgate import FitgateError
-from fitgate.audit.stored import open_recipe
+from fitgate.repair.storage import open_recipe
 from tests.servers import artifacts, serving
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -93,3 +93,10 @@ def test_a_run_of_format_1_is_still_verified(store):
     record["environment"]["platform"] = "another"
     store.log_dict(run_id, record, "record.json")
     assert fitgate.verify(run_id, FORMAT_1 / "penguins.csv")
+
+
+def test_a_model_of_format_1_still_gives_its_cells():
+    model = mlflow.pyfunc.load_model(str(FORMAT_1 / "model"))
+    repaired = model.predict(fitgate.read_table(FORMAT_1 / "penguins.csv"))
+    expected = pd.read_csv(FORMAT_1 / "model-output.csv")
+    pd.testing.assert_frame_equal(repaired, expected, check_dtype=False)

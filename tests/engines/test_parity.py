@@ -42,7 +42,8 @@ def comparable(result):
     details = {key: value for key, value in result.result["details"].items() if key != "sample"}
     details["not_assessed"] = [n for n in details["not_assessed"] if "in memory" not in n["reason"]]
     for finding in details["findings"]:
-        finding["message"] = re.sub(r", first in row \d+", "", finding["message"])
+        for text in ("seen", "message"):
+            finding[text] = re.sub(r", first in row \d+", "", finding[text])
     # Which of the equally rare patterns are listed is open.
     if isinstance(patterns := details.get("patterns"), list) and patterns:
         rarest = patterns[-1]["rows"]

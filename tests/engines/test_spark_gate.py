@@ -16,8 +16,8 @@ pytestmark = pytest.mark.xdist_group("engines")
 
 
 def profile_of(spark, table):
-    from fitgate_expectations.spark.profile import SparkProfile
-    from fitgate_expectations.spark.rows import Rows
+    from fitgate_expectations.engines.spark.profile import SparkProfile
+    from fitgate_expectations.engines.spark.rows import Rows
 
     return SparkProfile(Rows.of(spark.createDataFrame(pa.table(table))).keyed(0), None, 0)
 
@@ -41,8 +41,8 @@ def test_the_number_of_jobs_does_not_grow_with_the_columns(cluster):
 
 @pytest.mark.parametrize("method", ["spearman", "pearson"])
 def test_correlations_use_every_row_that_a_pair_shares(cluster, monkeypatch, method):
-    monkeypatch.setattr("fitgate_expectations.spark.spearman._BUCKET_CELLS", 300)
-    monkeypatch.setattr("fitgate_expectations.spark.spearman._MOST_COUNTS", 10_000)
+    monkeypatch.setattr("fitgate_expectations.engines.spark.spearman._BUCKET_CELLS", 300)
+    monkeypatch.setattr("fitgate_expectations.engines.spark.spearman._MOST_COUNTS", 10_000)
     rng = np.random.default_rng(1)
     base, late = rng.normal(size=2_000), np.arange(2_000) >= 1_900
     table = pd.DataFrame(

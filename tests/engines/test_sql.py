@@ -13,7 +13,7 @@ import pytest
 import sqlalchemy as sa
 
 import fitgate.expectations as fxe
-from fitgate_expectations.sql import profile
+from fitgate_expectations.engines.sql import profile
 from tests.engines.helpers import DEPTH, FLIPPER, frame_batch, sql_batch, stored, validate
 from tests.servers import artifacts
 

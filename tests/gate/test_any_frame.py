@@ -46,6 +46,26 @@ def frames(draw):
     return pd.DataFrame(columns)
 
 
+def refusals(table, target, rebalance):
+    """The refusals that this table has earned, worked out with pandas alone."""
+    cells = table.mask(table.isin([np.inf, -np.inf]))
+    if target and table.shape[1] == 1:
+        yield "no column besides the target"
+    if target:
+        cells = cells[cells[target].notna()]
+        labels = cells.pop(target).astype(str)
+        if labels.empty:
+            yield "has no label in any row"
+        if rebalance == "smote" and (labels.value_counts() == 1).any():
+            yield "1 row"
+    distinct = cells.astype(str).nunique()
+    is_text = np.array([not pd.api.types.is_numeric_dtype(dtype) for dtype in cells.dtypes], bool)
+    is_identifier = is_text & (distinct > cells.count() / 2)
+    is_identifier |= cells.astype(str).eq(cells.index.astype(str), axis=0).all()
+    if ((distinct < 2) | (cells.isna().mean() > 0.6) | is_identifier).all():
+        yield "No feature is left"
+
+
 @settings(max_examples=200)
 @given(
     frames(),
@@ -58,7 +78,7 @@ def test_fix_keeps_its_promises_or_says_why_not(table, has_target, impute, rebal
     try:
         result = fix(table, target, impute=impute, rebalance=rebalance if target else None)
     except FitgateError as error:
-        assert ". " in str(error), "an error gives a cause and a next step"
+        assert any(reason in str(error) for reason in refusals(table, target, rebalance)), error
         return
     finally:
         pd.testing.assert_frame_equal(table, original)
@@ -74,4 +94,5 @@ def test_fix_keeps_its_promises_or_says_why_not(table, has_target, impute, rebal
         assert str(result.data[name].dtype) == str(table[name].dtype)
     if impute and not any(finding.check == "leakage" for finding in result.after.findings):
         assert result.data.notna().all().all()
-        assert {f.check for f in result.after.findings if f.severity == "critical"} <= {"imbalance"}
+        failures = {f.code for f in result.after.findings if f.severity == "critical"}
+        assert failures <= {"imbalanced", "one_class", "rows_lost"}

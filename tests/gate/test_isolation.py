@@ -8,8 +8,7 @@ import great_expectations as gx
 import pytest
 from great_expectations.data_context.data_context.context_factory import project_manager
 
-import fitgate_expectations.gx.noise
-from fitgate_expectations.stats import correlation
+from fitgate_expectations.stats.collinearity import correlation
 from tests.samples import check, fix, found, independent, labelled
 
 
@@ -23,7 +22,7 @@ from tests.samples import check, fix, found, independent, labelled
         ("import fitgate.cli", ["pandas", "numpy"]),
         (
             "import fitgate, pandas; fitgate.check(pandas.DataFrame([1, 3, 2]), track=False)",
-            ["mlflow", "sklearn", "statsmodels", "matplotlib"],
+            ["great_expectations", "mlflow", "sklearn", "statsmodels", "matplotlib"],
         ),
     ],
 )
@@ -52,7 +51,7 @@ def test_a_check_that_breaks_fails_the_gate_although_it_is_only_a_warning(monkey
     def broken(*_):
         raise ZeroDivisionError("division by zero")
 
-    monkeypatch.setattr(fitgate_expectations.gx.noise, "judge_noise", broken)
+    monkeypatch.setattr("fitgate_expectations.checks.noise.column_contradictions", broken)
     report = check(independent())
     assert not report.passed and "division by zero" in found(report, "noise")[0].message
     assert any(measured.check == "vif" for measured in report.measurements)

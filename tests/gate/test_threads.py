@@ -42,7 +42,7 @@ def test_kernels_run_where_no_folder_can_be_written():
 import tempfile, pandas, fitgate
 def refuse(*_, **__): raise PermissionError
 tempfile.TemporaryFile = refuse  # how numba tries each folder for its cache
-from fitgate_expectations.stats.kendall import _tau_row
+from fitgate_expectations.stats.collinearity.kendall import _tau_row
 print(fitgate.correlation_matrix(pandas.DataFrame([[1, 1], [2, 3], [3, 2]]), "kendall")[0][1])
 print(_tau_row.stats.cache_path)
 """

@@ -11,7 +11,7 @@ from great_expectations.expectations.row_conditions import Column
 
 import fitgate.expectations as fxe
 from fitgate import FitgateError
-from fitgate_expectations.stats import correlation
+from fitgate_expectations.stats.collinearity import correlation
 from tests.samples import check, independent, labelled, worst_spearman, worst_vif
 
 

@@ -65,7 +65,7 @@ def test_copies_are_not_reported_as_duplicates(train):
 
 def test_a_failure_that_stands_names_its_obstacle(train):
     for options, check, obstacle in [
-        ({"keep": ["a", "near_a"]}, "correlation", "`--keep` stands in the way"),
+        ({"keep": ["a", "near_a"]}, "correlation", "`keep=` stands in the way"),
         ({"select": False}, "correlation", "Selection was turned off"),
         ({"impute": None}, "missingness", "Imputation was turned off"),
     ]:
@@ -88,7 +88,8 @@ def test_a_mostly_missing_number_goes_and_a_heavily_imputed_one_warns():
     table.loc[:200, "a"] = table.loc[210:, "b"] = np.nan
     result = fix(table, indicators=True)
     assert dropped(result)["a"].value == pytest.approx(0.67)
-    assert found(result.after, "missingness", "warning")[0].value == pytest.approx(0.3)
+    warned = {f.code: f.value for f in found(result.after, "missingness", "warning")}
+    assert warned == pytest.approx({"columns_lost": 0.67, "heavily_imputed": 0.3})
     assert result.data["b_was_missing"].sum() == 90
     assert result.transform(table).equals(result.data)
 
@@ -119,7 +120,7 @@ def test_a_new_gap_is_filled_and_an_integer_stays_one(train, result):
 
 def test_an_absent_column_is_named_unless_the_repair_is_lean(train, result):
     (gone,) = dropped(result)
-    with pytest.raises(FitgateError, match=f"lacks '{gone}'.*--lean"):
+    with pytest.raises(FitgateError, match=f"lacks '{gone}'.*lean=True"):
         result.transform(train.drop(columns=gone))
     lean = fix(train, "y", ids=["key"], lean=True)
     assert lean.transform(train.drop(columns=gone)).equals(lean.data)

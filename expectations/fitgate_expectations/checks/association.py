@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from fitgate_expectations import defaults
+from fitgate_expectations.checks.base import Check, Limit
 from fitgate_expectations.checks.pairs import PairWording, judge_pairs
-from fitgate_expectations.columns import Kind
+from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.findings import Verdict
-from fitgate_expectations.profile import Profile
-from fitgate_expectations.stats.association import associate
+from fitgate_expectations.stats.collinearity.association import associate
+from fitgate_expectations.table.columns import Kind
 
 _WORDING = PairWording("association", "Cramér's V", "associated", "Merge them, or drop")
 
@@ -23,3 +25,13 @@ def judge_association(profile: Profile, names: Sequence[str], threshold: float) 
     local = profile.in_memory(compared)
     pairs = associate([local.values(name) for name in compared], len(categories))
     return judge_pairs(pairs, compared, local.row_count, threshold, _WORDING)
+
+
+ASSOCIATION = Check(
+    name="association",
+    title="Association",
+    judge=judge_association,
+    limit=Limit(defaults.ASSOCIATION, "association_threshold", "Cramér's V of two categories."),
+    severity="warning",
+    counts_invented_rows=True,
+)

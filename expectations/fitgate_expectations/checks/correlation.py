@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fitgate_expectations import defaults
+from fitgate_expectations.checks.base import Check, Limit
 from fitgate_expectations.checks.pairs import PairWording, judge_pairs, unvarying
-from fitgate_expectations.columns import ORDERED
 from fitgate_expectations.defaults import CORRELATION_METHODS
+from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.errors import require_choice
 from fitgate_expectations.findings import Verdict
-from fitgate_expectations.profile import Profile
+from fitgate_expectations.table.columns import ORDERED
+from fitgate_expectations.wording import command
 
 STATISTICS = {"spearman": "Spearman's rho", "pearson": "Pearson's r", "kendall": "Kendall's tau"}
 
@@ -20,7 +23,7 @@ def judge_correlation(
     require_choice("method", method, CORRELATION_METHODS)
     ordered = profile.of_kind(names, ORDERED)
     wording = PairWording(
-        "correlation", STATISTICS[method], "correlated", "Run `fitgate fix`, or drop"
+        "correlation", STATISTICS[method], "correlated", f"Run {command('fix')}, or drop"
     )
     verdict = judge_pairs(
         profile.correlations(ordered, method), ordered, profile.row_count, threshold, wording
@@ -30,3 +33,13 @@ def judge_correlation(
         not_assessed=(*unvarying("correlation", profile, names), *verdict.not_assessed),
         details={"method": method, **verdict.details},
     )
+
+
+CORRELATION = Check(
+    name="correlation",
+    title="Correlation",
+    judge=judge_correlation,
+    limit=Limit(defaults.CORRELATION, "correlation_threshold", "Correlation between two columns."),
+    counts_invented_rows=True,
+    options=("method",),
+)

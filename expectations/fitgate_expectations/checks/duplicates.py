@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
-from fitgate_expectations.columns import FEATURES
-from fitgate_expectations.errors import counted
+from fitgate_expectations import defaults
+from fitgate_expectations.checks.base import Check, Limit
+from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.findings import Finding, NotAssessed, Verdict
-from fitgate_expectations.profile import Profile
 from fitgate_expectations.stats.arrays import reaches
+from fitgate_expectations.table.columns import FEATURES
+from fitgate_expectations.wording import counted
 
 CHECK = "duplicates"
 
@@ -22,10 +24,22 @@ def judge_duplicates(
     repeated, conflicting = profile.duplicates(features, target)
     share = repeated / profile.row_count
     conflicts = f", and {counted(conflicting, 'row')} in all have a twin with another label"
-    message = (
+    seen = (
         f"{counted(repeated, 'row')} ({share:.1%}) repeat an earlier row in every feature"
-        f"{conflicts if conflicting else ''}. Keep twins on one side of a split, or drop them."
+        f"{conflicts if conflicting else ''}."
     )
-    findings = (Finding(CHECK, (), share, threshold, message),)
+    advice = "Keep twins on one side of a split, or drop them."
+    findings = (Finding(CHECK, "repeated_rows", (), seen, advice, share, threshold),)
     details = {"repeated_rows": repeated, "conflicting_rows": conflicting}
     return Verdict(share, findings if reaches(share, threshold) else (), details=details)
+
+
+DUPLICATES = Check(
+    name=CHECK,
+    title="Duplicates",
+    judge=judge_duplicates,
+    limit=Limit(defaults.DUPLICATES, "duplicates_threshold", "Share of repeated rows."),
+    severity="warning",
+    unit="share",
+    options=("target",),
+)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fitgate_expectations.columns import FEATURES, Kind
-from fitgate_expectations.errors import counted, listed
+from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.findings import Finding
-from fitgate_expectations.profile import FrameProfile
-from fitgate_expectations.stats.gaps import gap_causes, gap_code
+from fitgate_expectations.stats.missing.gaps import gap_causes, gap_code
+from fitgate_expectations.table.columns import FEATURES, Kind
+from fitgate_expectations.wording import counted, listed, option
 
 CHECK = "missingness"
 
@@ -22,18 +22,17 @@ def determined_gaps(profile: FrameProfile, names: Sequence[str]) -> Iterator[Fin
     for found in gap_causes(*encoded):
         name, cause = gappy[found.gappy], candidates[found.cause]
         cell = profile.series(cause).iloc[np.argmax(profile.values(cause) == found.value)]
-        message = (
+        seen = (
             f"{name!r} is missing {'exactly' if found.exact else 'almost exactly'} when {cause!r} "
-            f"is {str(cell).removesuffix('.0')}, so a fill would invent it. "
-            "Set those cells yourself, or `--ignore` it."
+            f"is {str(cell).removesuffix('.0')}, so a fill would invent it."
         )
+        advice = f"Set those cells yourself, or leave it out with {option('ignore')}."
         share = counts[name] / profile.row_count
-        yield Finding(CHECK, (name, cause), share, None, message, "warning")
+        yield Finding(CHECK, "structural_gap", (name, cause), seen, advice, share, None, "warning")
 
 
 def disguised_gaps(profile: FrameProfile, names: Sequence[str]) -> Iterator[Finding]:
     """A note for each value that looks like a code for a gap. Only the owner can tell."""
-    advice = "If it stands for a gap, say so with `--gap {}`."
     unknown: dict[str, list[str]] = {}
     for column in profile.columns(names):
         name = column.name
@@ -43,11 +42,15 @@ def disguised_gaps(profile: FrameProfile, names: Sequence[str]) -> Iterator[Find
                     unknown.setdefault(str(level), []).append(name)
         is_plain_number = column.kind is Kind.NUMBER and not column.origin
         if is_plain_number and (code := gap_code(profile.values(name))):
-            message = (
+            seen = (
                 f"{name!r} is {code.value} in {counted(code.rows, 'row')}, far from its other "
-                f"values. {advice.format(f'COLUMN={code.value}')}"
+                "values."
             )
-            yield Finding(CHECK, (name,), code.rows / profile.row_count, None, message, "info")
+            yield _disguised([name], seen, f"COLUMN={code.value}", code.rows / profile.row_count)
     for level, columns in unknown.items():
-        message = f"{level!r} is a level of {listed(columns)}. {advice.format(level)}"
-        yield Finding(CHECK, tuple(columns), None, None, message, "info")
+        yield _disguised(columns, f"{level!r} is a level of {listed(columns)}.", level)
+
+
+def _disguised(names: Sequence[str], seen: str, gap: str, share: float | None = None) -> Finding:
+    advice = f"If it stands for a gap, say so with {option('gaps', gap)}."
+    return Finding(CHECK, "disguised_gap", tuple(names), seen, advice, share, None, "info")

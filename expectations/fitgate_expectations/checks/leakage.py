@@ -4,14 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fitgate_expectations import targets
-from fitgate_expectations.columns import FEATURES, ORDERED
-from fitgate_expectations.errors import counted
+from fitgate_expectations import defaults
+from fitgate_expectations.checks.base import Check, Limit
+from fitgate_expectations.engines import targets
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.findings import Finding, NotAssessed, Verdict
-from fitgate_expectations.profile import FrameProfile, Profile
 from fitgate_expectations.stats.arrays import Mask, reaches
-from fitgate_expectations.stats.leakage import Skill, Target, gap_skill, value_skill
-from fitgate_expectations.stats.parallel import in_threads
+from fitgate_expectations.stats.target.leakage import Skill, Target, gap_skill, value_skill
+from fitgate_expectations.table.columns import FEATURES, ORDERED
+from fitgate_expectations.threads import in_threads
+from fitgate_expectations.wording import counted, option
 
 CHECK = "leakage"
 
@@ -23,8 +26,8 @@ _BY_VALUES, _BY_GAPS = "The values of {!r} give", "Whether {!r} is missing gives
 def judge_leakage(
     profile: Profile,
     names: Sequence[str],
-    target: str,
     threshold: float,
+    target: str,
     target_kind: str | None = None,
 ) -> Verdict:
     """One finding for each column that predicts `target` with a score at or above `threshold`."""
@@ -85,8 +88,20 @@ def _skills(table: FrameProfile, name: str, labelled: Mask, labels: Target) -> d
 
 
 def _finding(name: str, way: str, target: str, score: float, threshold: float) -> Finding:
-    message = (
-        f"{way.format(name)} {target!r} away (score {score:.2f}). Leave it out with `--ignore`, or "
-        "pass `--allow-leak` if it is known before the outcome."
+    seen = f"{way.format(name)} {target!r} away (score {score:.2f})."
+    advice = (
+        f"Leave it out with {option('ignore')}, or pass {option('allow_leak')} if it is known "
+        "before the outcome."
     )
-    return Finding(CHECK, (name,), score, threshold, message)
+    return Finding(CHECK, "gives_target_away", (name,), seen, advice, score, threshold)
+
+
+LEAKAGE = Check(
+    name=CHECK,
+    title="Leakage",
+    judge=judge_leakage,
+    limit=Limit(defaults.LEAKAGE, "leakage_threshold", "How well one column predicts the target."),
+    options=("target", "target_kind"),
+    requires=("target",),
+    exempt="allow_leak",
+)

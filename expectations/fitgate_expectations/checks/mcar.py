@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fitgate_expectations.checks.scores import scored
-from fitgate_expectations.columns import ORDERED
-from fitgate_expectations.errors import counted
+from fitgate_expectations import defaults
+from fitgate_expectations.checks.base import Check, Limit
+from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.engines.scores import scored
 from fitgate_expectations.findings import Finding, NotAssessed, Verdict
-from fitgate_expectations.profile import Profile
-from fitgate_expectations.stats.mcar import little_test, strongest_link
+from fitgate_expectations.stats.missing.mcar import little_test, strongest_link
+from fitgate_expectations.table.columns import ORDERED
+from fitgate_expectations.wording import counted
 
 CHECK = "mcar"
 
@@ -44,14 +46,26 @@ def judge_mcar(profile: Profile, names: Sequence[str], alpha: float) -> Verdict:
 
     missing, other, higher = strongest_link(scores, gaps)
     chance = f"= {result.pvalue:.2g}" if result.pvalue >= 1e-12 else "< 1e-12"
-    message = (
+    seen = (
         f"The gaps are not completely at random (Little's test, p {chance}): above all, "
         f"{ordered[other]!r} is {'higher' if higher else 'lower'} where {gappy[missing]!r} is "
-        "missing. Impute from the other columns, rather than drop rows or fill with a mean."
+        "missing."
     )
-    finding = Finding(CHECK, (gappy[missing], ordered[other]), result.pvalue, alpha, message)
+    advice = "Impute from the other columns, rather than drop rows or fill with a mean."
+    linked = (gappy[missing], ordered[other])
+    finding = Finding(CHECK, "not_random", linked, seen, advice, result.pvalue, alpha)
     return Verdict(result.pvalue, (finding,), details=details)
 
 
 def _not_applicable(reason: str) -> Verdict:
     return Verdict(None, not_assessed=(NotAssessed(CHECK, (), reason),))
+
+
+MCAR = Check(
+    name=CHECK,
+    title="MCAR test",
+    judge=judge_mcar,
+    limit=Limit(defaults.MCAR_ALPHA, "mcar_alpha", "Level of Little's test.", at_most=0.5),
+    severity="info",
+    unit="p-value",
+)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from fitgate_expectations import defaults
+from fitgate_expectations.checks.base import Check, Limit
 from fitgate_expectations.checks.gap_remarks import CHECK, determined_gaps, disguised_gaps
-from fitgate_expectations.errors import counted, joined
+from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.findings import Finding, NotAssessed, Severity, Verdict
-from fitgate_expectations.profile import Profile
 from fitgate_expectations.stats.arrays import reaches
+from fitgate_expectations.wording import command, counted, joined
 
 _MOST_NAMED = 3
 _MOST_PATTERNS = 8
@@ -48,27 +50,34 @@ def _too_many_gaps(shares: dict[str, float], threshold: float) -> Finding:
     shown = [f"{name!r} ({shares[name]:.1%})" for name in worst_first[:_MOST_NAMED]]
     if more := len(shares) - len(shown):
         shown.append(counted(more, "other column"))
-    message = (
-        f"Too many cells are missing in {joined(shown)}; the limit is {threshold * 100:.3g}%. "
-        "Run `fitgate fix`, which fills gaps and drops what is nearly empty."
-    )
-    return Finding(CHECK, tuple(worst_first), shares[worst_first[0]], threshold, message)
+    seen = f"Too many cells are missing in {joined(shown)}; the limit is {threshold * 100:.3g}%."
+    advice = f"Run {command('fix')}, which fills gaps and drops what is nearly empty."
+    worst = shares[worst_first[0]]
+    return Finding(CHECK, "too_many_gaps", tuple(worst_first), seen, advice, worst, threshold)
 
 
 def _missing_labels(target: str, count: int, share: float, threshold: float) -> Finding:
-    message = (
-        f"The target {target!r} has no label in {counted(count, 'row')} ({share:.1%}). "
-        "Labels are never imputed: `fitgate fix` leaves those rows out."
-    )
+    seen = f"The target {target!r} has no label in {counted(count, 'row')} ({share:.1%})."
+    advice = f"Labels are never imputed: {command('fix')} leaves those rows out."
     severity: Severity = "critical" if reaches(share, threshold) else "warning"
-    return Finding(CHECK, (target,), share, threshold, message, severity)
+    return Finding(CHECK, "missing_labels", (target,), seen, advice, share, threshold, severity)
 
 
 def _infinite_cells(profile: Profile, names: Sequence[str]) -> Iterator[Finding]:
+    advice = "Look for a division by zero where it is made."
     for name, (count, first_row) in profile.infinite_cells(names).items():
         where = f", first in row {first_row}" if first_row else ""
-        message = (
-            f"{name!r} has {counted(count, 'infinite cell')}{where}, counted as missing. "
-            "Look for a division by zero where it is made."
-        )
-        yield Finding(CHECK, (name,), count / profile.row_count, None, message, "warning")
+        seen = f"{name!r} has {counted(count, 'infinite cell')}{where}, counted as missing."
+        share = count / profile.row_count
+        yield Finding(CHECK, "infinite_cells", (name,), seen, advice, share, None, "warning")
+
+
+MISSINGNESS = Check(
+    name=CHECK,
+    title="Missingness",
+    judge=judge_missingness,
+    limit=Limit(defaults.MISSINGNESS, "missingness_threshold", "Share of gaps in a column."),
+    unit="share",
+    counts_invented_rows=True,
+    options=("target",),
+)

@@ -4,19 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fitgate_expectations.checks.scores import scored
-from fitgate_expectations.columns import ORDERED
-from fitgate_expectations.errors import counted
+from fitgate_expectations import defaults
+from fitgate_expectations.checks.base import Check, Limit
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.engines.scores import scored
 from fitgate_expectations.findings import Finding, NotAssessed, Verdict
-from fitgate_expectations.profile import FrameProfile, Profile
 from fitgate_expectations.stats.arrays import reaches
-from fitgate_expectations.stats.noise import (
+from fitgate_expectations.stats.noise.contradictions import (
     REFERENCE_ROWS,
     Contradictions,
     Unassessed,
     contradictions,
 )
-from fitgate_expectations.stats.panda import FEWEST_RANKED_COLUMNS, Deviations
+from fitgate_expectations.stats.noise.panda import FEWEST_RANKED_COLUMNS, Deviations
+from fitgate_expectations.table.columns import ORDERED
+from fitgate_expectations.wording import counted
 
 CHECK = "noise"
 
@@ -99,8 +102,19 @@ def _not_assessed(why: Unassessed, names: list[str]) -> NotAssessed:
 
 
 def _finding(name: str, found: Contradictions, threshold: float) -> Finding:
-    message = (
+    seen = (
         f"{name!r} disagrees with the rest of the row in {counted(len(found.rows), 'cell')} "
-        f"({found.share:.1%}). List them with `fitgate.contradicted_cells`, and check their source."
+        f"({found.share:.1%})."
     )
-    return Finding(CHECK, (name,), found.share, threshold, message)
+    advice = "List them with `fitgate.contradicted_cells`, and check their source."
+    return Finding(CHECK, "contradicted", (name,), seen, advice, found.share, threshold)
+
+
+NOISE = Check(
+    name=CHECK,
+    title="Noise",
+    judge=judge_noise,
+    limit=Limit(defaults.NOISE, "noise_threshold", "Share of contradicted cells in a column."),
+    severity="warning",
+    unit="share",
+)

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitgate_expectations.columns import Kind
-from fitgate_expectations.errors import counted, listed
+from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.findings import Finding, NotAssessed, Verdict
-from fitgate_expectations.profile import Profile
 from fitgate_expectations.stats.arrays import Floats, Mask, reaches
-from fitgate_expectations.stats.correlation import FEWEST_SHARED_ROWS, Correlations
-from fitgate_expectations.stats.dependence import groups_of
+from fitgate_expectations.stats.collinearity.correlation import FEWEST_SHARED_ROWS, Correlations
+from fitgate_expectations.stats.collinearity.dependence import groups_of
+from fitgate_expectations.table.columns import Kind
+from fitgate_expectations.wording import counted, listed
 
 _MOST_PAIRS_LISTED = 100
 
@@ -80,14 +80,16 @@ def _finding(
 ) -> Finding:
     measured = f"{wording.statistic} {value:.2f}, limit {threshold:g}"
     if len(members) == 2:
-        message = f"{listed(pair)} are {wording.adjective} ({measured}). {wording.advice} one."
+        seen = f"{listed(pair)} are {wording.adjective} ({measured})."
+        advice = f"{wording.advice} one."
     else:
-        message = (
+        seen = (
             f"{len(members):,} columns are {wording.adjective}, most strongly {listed(pair)} "
-            f"({measured}). {wording.advice} one of each pair."
+            f"({measured})."
         )
+        advice = f"{wording.advice} one of each pair."
     columns = (*pair, *(member for member in members if member not in pair))
-    return Finding(wording.check, columns, abs(value), threshold, message)
+    return Finding(wording.check, wording.adjective, columns, seen, advice, abs(value), threshold)
 
 
 def _thin_pairs(

@@ -5,15 +5,27 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fitgate_expectations import defaults
+from fitgate_expectations.checks.base import Check, Limit
 from fitgate_expectations.checks.pairs import unvarying
-from fitgate_expectations.columns import ORDERED, Kind
-from fitgate_expectations.errors import FitgateError, counted, listed
+from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.findings import Finding, NotAssessed, Verdict
-from fitgate_expectations.profile import Profile
 from fitgate_expectations.stats.arrays import Ints, reaches
-from fitgate_expectations.stats.correlation import FEWEST_SHARED_ROWS
-from fitgate_expectations.stats.evidence import assessable, effective_rows, rows_needed
-from fitgate_expectations.stats.vif import Moments, generalised_vif, inflate, measure_moments
+from fitgate_expectations.stats.collinearity.correlation import FEWEST_SHARED_ROWS
+from fitgate_expectations.stats.collinearity.sample_size import (
+    assessable,
+    effective_rows,
+    rows_needed,
+)
+from fitgate_expectations.stats.collinearity.vif import (
+    Moments,
+    generalised_vif,
+    inflate,
+    measure_moments,
+)
+from fitgate_expectations.table.columns import ORDERED, Kind
+from fitgate_expectations.wording import command, counted, listed
 
 MOST_LEVELS = 200
 
@@ -123,22 +135,20 @@ def _with_levels(
 
 
 def _dependent_set(members: tuple[str, ...], threshold: float) -> Finding:
-    message = (
-        f"{listed(members)} are exactly dependent, so their VIF is infinite. "
-        "Run `fitgate fix`, or drop one that the others determine."
-    )
-    return Finding("vif", members, np.inf, threshold, message)
+    seen = f"{listed(members)} are exactly dependent, so their VIF is infinite."
+    advice = f"Run {command('fix')}, or drop one that the others determine."
+    return Finding("vif", "exact_dependence", members, seen, advice, np.inf, threshold)
 
 
 def _inflated(high: dict[str, float], threshold: float) -> Finding:
     (worst, value), *others = high.items()
-    message = (
+    seen = (
         f"{worst!r} is largely predicted by other columns (VIF {value:,.1f}, limit {threshold:g})"
     )
     if others:
-        message += f", as {'are' if others[1:] else 'is'} {listed(dict(others), most=4)}"
-    message += ". Run `fitgate fix`, or drop the highest and check again."
-    return Finding("vif", tuple(high), value, threshold, message)
+        seen += f", as {'are' if others[1:] else 'is'} {listed(dict(others), most=4)}"
+    advice = f"Run {command('fix')}, or drop the highest and check again."
+    return Finding("vif", "inflated", tuple(high), f"{seen}.", advice, value, threshold)
 
 
 def _too_few_rows(whole: Design, left_out: tuple[str, ...], threshold: float) -> NotAssessed:
@@ -159,3 +169,12 @@ def _too_few_rows(whole: Design, left_out: tuple[str, ...], threshold: float) ->
         f"{counted(width, 'column')}, and {have}. Only exact dependence was checked."
     )
     return NotAssessed("vif", left_out, reason, "thin_evidence")
+
+
+VIF = Check(
+    name="vif",
+    title="VIF",
+    judge=judge_vif,
+    limit=Limit(defaults.VIF, "vif_threshold", "Variance inflation factor.", 1, np.inf),
+    counts_invented_rows=True,
+)

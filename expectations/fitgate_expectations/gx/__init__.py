@@ -1,6 +1,8 @@
 """The Expectations. Importing this package registers them with GX."""
 
+import fitgate_expectations.gx.importing  # noqa: F401  (before anything else imports GX)
 from fitgate_expectations.gx.association import ExpectCategoricalAssociationToBeBelow
+from fitgate_expectations.gx.base import FitgateExpectation
 from fitgate_expectations.gx.correlation import ExpectCorrelationToBeBelow
 from fitgate_expectations.gx.duplicates import ExpectDuplicateRowsToBeBelow
 from fitgate_expectations.gx.imbalance import ExpectClassImbalanceToBeBelow
@@ -11,15 +13,16 @@ from fitgate_expectations.gx.missingness import ExpectMissingnessToBeBelow
 from fitgate_expectations.gx.noise import ExpectAttributeNoiseToBeBelow
 from fitgate_expectations.gx.vif import ExpectVarianceInflationToBeBelow
 
-__all__ = [
-    "ExpectAttributeNoiseToBeBelow",
-    "ExpectCategoricalAssociationToBeBelow",
-    "ExpectClassImbalanceToBeBelow",
-    "ExpectColumnsToBeInformative",
-    "ExpectCorrelationToBeBelow",
-    "ExpectDuplicateRowsToBeBelow",
-    "ExpectMissingnessToBeBelow",
-    "ExpectMissingnessToBeCompletelyRandom",
-    "ExpectTargetLeakageToBeBelow",
-    "ExpectVarianceInflationToBeBelow",
-]
+#: The Expectation of each check.
+EXPECTATIONS: tuple[type[FitgateExpectation], ...] = (
+    ExpectAttributeNoiseToBeBelow,
+    ExpectCategoricalAssociationToBeBelow,
+    ExpectClassImbalanceToBeBelow,
+    ExpectColumnsToBeInformative,
+    ExpectCorrelationToBeBelow,
+    ExpectDuplicateRowsToBeBelow,
+    ExpectMissingnessToBeBelow,
+    ExpectMissingnessToBeCompletelyRandom,
+    ExpectTargetLeakageToBeBelow,
+    ExpectVarianceInflationToBeBelow,
+)

@@ -2,13 +2,9 @@
 
 from typing import ClassVar
 
-from great_expectations.compatibility import pydantic
-
-from fitgate_expectations import defaults
-from fitgate_expectations.checks.association import judge_association
-from fitgate_expectations.findings import Verdict
-from fitgate_expectations.gx.base import Limit, TableExpectation
-from fitgate_expectations.profile import Profile
+from fitgate_expectations.checks.association import ASSOCIATION
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.gx.base import Limit, TableExpectation, limit_field
 
 
 class ExpectCategoricalAssociationToBeBelow(TableExpectation):
@@ -17,10 +13,7 @@ class ExpectCategoricalAssociationToBeBelow(TableExpectation):
     V is corrected for bias, so that many levels do not look like association.
     """
 
-    threshold: Limit = pydantic.Field(defaults.ASSOCIATION, gt=0, le=1)
+    threshold: Limit = limit_field(ASSOCIATION)
 
-    check: ClassVar[str] = "association"
+    check: ClassVar[Check] = ASSOCIATION
     sentence: ClassVar[str] = "Cramér's V between any two categories must be below $threshold."
-
-    def judge(self, profile: Profile) -> Verdict:
-        return judge_association(profile, self.scope(profile), self.limit)

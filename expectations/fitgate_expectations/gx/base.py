@@ -1,9 +1,7 @@
 """What every fitgate Expectation shares: its fields, its metric and the shape of its result."""
 
 import math
-from abc import abstractmethod
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, cast
 
 from great_expectations.compatibility import pydantic
@@ -16,20 +14,26 @@ from great_expectations.expectations.model_field_types import ConditionParser
 from great_expectations.expectations.row_conditions import RowConditionType
 
 from fitgate_expectations import defaults
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.errors import FitgateError, require_choice
-from fitgate_expectations.findings import Verdict
-from fitgate_expectations.frames import require_columns
 from fitgate_expectations.gx.metric import PROFILE_METRIC
 from fitgate_expectations.gx.renderers import DataDocsRenderers
-from fitgate_expectations.profile import Profile
-from fitgate_expectations.progress import announce
+from fitgate_expectations.table.frames import require_columns
 
 Limit = float | SuiteParameterDict  # type: ignore[type-arg]
 Names = list[str] | SuiteParameterDict | None  # type: ignore[type-arg]
 
 
+def limit_field(check: Check) -> Any:
+    """The field for a check's limit, with its default and bounds."""
+    limit = check.limit
+    at_most = limit.at_most if math.isfinite(limit.at_most) else None
+    return pydantic.Field(limit.default, gt=limit.above, le=at_most)
+
+
 class FitgateExpectation(DataDocsRenderers, BatchExpectation):
-    """An Expectation that hands its batch's profile to one judge.
+    """An Expectation that runs one check on its batch.
 
     `kinds` overrides the inferred kind of columns, as in `{"zip": "category"}`.
     """
@@ -38,17 +42,24 @@ class FitgateExpectation(DataDocsRenderers, BatchExpectation):
     row_condition: RowConditionType = None
     condition_parser: ConditionParser | None = None
 
-    #: The name of the check in a finding.
-    check: ClassVar[str]
     #: The field that holds the limit.
     limit_key: ClassVar[str] = "threshold"
     domain_keys: ClassVar[tuple[str, ...]] = ("batch_id", "row_condition", "condition_parser")
     success_keys: ClassVar[tuple[str, ...]] = ("kinds",)
     metric_dependencies: ClassVar[tuple[str, ...]] = (PROFILE_METRIC,)
 
-    @abstractmethod
-    def judge(self, profile: Profile) -> Verdict:
-        """The verdict on a table that has rows."""
+    @classmethod
+    def fields_for(cls, exclude: Sequence[str], options: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields that make it judge as the gate does, given its check's options."""
+        return {"exclude": list(exclude) or None, **options}
+
+    def scope(self, profile: Profile) -> tuple[str, ...]:
+        """The columns to judge."""
+        return profile.names
+
+    def options(self, profile: Profile) -> dict[str, Any]:
+        """The keywords of its check's judge."""
+        return {name: getattr(self, name) for name in self.check.options}
 
     @property
     def limit(self) -> float:
@@ -82,24 +93,24 @@ class FitgateExpectation(DataDocsRenderers, BatchExpectation):
         runtime_configuration: Any = None,
         execution_engine: Any = None,
     ) -> dict[str, Any]:
-        announce(f"Checking {self.check}")
         profile = metrics[PROFILE_METRIC]()
         if not profile.row_count:
             raise FitgateError("The table has no rows to check. Look at its source and filters.")
         require_columns(self.kinds or (), profile.names, "a column of a given kind")
-        verdict = profile.judged(self.judge)
+        options = self.options(profile)
+        require_columns(filter(None, [options.get("target")]), profile.names, "the target")
+        verdict = self.check.run(profile, self.scope(profile), self.limit, **options)
         failures = [finding for finding in verdict.findings if finding.severity == "critical"]
-        thin = any(skipped.cause == "thin_evidence" for skipped in verdict.not_assessed)
         details = {
             "columns": list(dict.fromkeys(name for found in failures for name in found.columns)),
-            "findings": [_as_json(finding) for finding in verdict.findings],
-            "not_assessed": [_as_json(skipped) for skipped in verdict.not_assessed],
+            "findings": [finding.to_dict() for finding in verdict.findings],
+            "not_assessed": [skipped.to_dict() for skipped in verdict.not_assessed],
             **verdict.details,
         }
         return {
-            "success": not failures and not (thin and verdict.observed is None),
+            "success": not failures and not (verdict.is_thin and verdict.observed is None),
             "result": {"observed_value": verdict.observed, "details": details},
-            "meta": {} if failures or not thin else {"thin_evidence": True},
+            "meta": {} if failures or not verdict.is_thin else {"thin_evidence": True},
         }
 
     def _build_evr(self, raw_response: Any, **kwargs: Any) -> ExpectationValidationResult:
@@ -133,7 +144,3 @@ class TableExpectation(FitgateExpectation):
         wanted = set(profile.names if self.columns is None else self.columns)
         wanted.difference_update(self.exclude or ())
         return tuple(name for name in profile.names if name in wanted)
-
-
-def _as_json(record: Any) -> dict[str, Any]:
-    return {**asdict(record), "columns": list(record.columns)}

@@ -2,13 +2,9 @@
 
 from typing import ClassVar, Literal
 
-from great_expectations.compatibility import pydantic
-
-from fitgate_expectations import defaults
-from fitgate_expectations.checks.correlation import judge_correlation
-from fitgate_expectations.findings import Verdict
-from fitgate_expectations.gx.base import Limit, TableExpectation
-from fitgate_expectations.profile import Profile
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.checks.correlation import CORRELATION
+from fitgate_expectations.gx.base import Limit, TableExpectation, limit_field
 
 
 class ExpectCorrelationToBeBelow(TableExpectation):
@@ -18,13 +14,10 @@ class ExpectCorrelationToBeBelow(TableExpectation):
     or "kendall".
     """
 
-    threshold: Limit = pydantic.Field(defaults.CORRELATION, gt=0, le=1)
+    threshold: Limit = limit_field(CORRELATION)
     method: Literal["spearman", "pearson", "kendall"] = "spearman"
 
-    check: ClassVar[str] = "correlation"
+    check: ClassVar[Check] = CORRELATION
     sentence: ClassVar[str] = (
         "The size of the $method correlation between any two columns must be below $threshold."
     )
-
-    def judge(self, profile: Profile) -> Verdict:
-        return judge_correlation(profile, self.scope(profile), self.limit, self.method)

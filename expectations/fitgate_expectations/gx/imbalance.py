@@ -1,15 +1,12 @@
 """The Expectation on class balance."""
 
-from typing import ClassVar, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal
 
-from great_expectations.compatibility import pydantic
-
-from fitgate_expectations import defaults
-from fitgate_expectations.checks.imbalance import judge_imbalance
-from fitgate_expectations.findings import Verdict
-from fitgate_expectations.frames import require_columns
-from fitgate_expectations.gx.base import FitgateExpectation, Limit
-from fitgate_expectations.profile import Profile
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.checks.imbalance import IMBALANCE
+from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.gx.base import FitgateExpectation, Limit, limit_field
 
 
 class ExpectClassImbalanceToBeBelow(FitgateExpectation):
@@ -20,14 +17,17 @@ class ExpectClassImbalanceToBeBelow(FitgateExpectation):
     """
 
     column: str
-    threshold: Limit = pydantic.Field(defaults.IMBALANCE, gt=1)
+    threshold: Limit = limit_field(IMBALANCE)
     target_kind: Literal["class", "count", "continuous"] | None = None
 
-    check: ClassVar[str] = "imbalance"
+    check: ClassVar[Check] = IMBALANCE
     sentence: ClassVar[str] = (
         "The largest class of $column must be under $threshold times the smallest."
     )
 
-    def judge(self, profile: Profile) -> Verdict:
-        require_columns([self.column], profile.names, "the target")
-        return judge_imbalance(profile, self.column, self.limit, self.target_kind)
+    @classmethod
+    def fields_for(cls, exclude: Sequence[str], options: Mapping[str, Any]) -> dict[str, Any]:
+        return {"column": options["target"], "target_kind": options["target_kind"]}
+
+    def options(self, profile: Profile) -> dict[str, Any]:
+        return {"target": self.column, "target_kind": self.target_kind}

@@ -2,12 +2,9 @@
 
 from typing import ClassVar
 
-from great_expectations.compatibility import pydantic
-
-from fitgate_expectations.checks.uninformative import judge_informative
-from fitgate_expectations.findings import Verdict
-from fitgate_expectations.gx.base import Limit, TableExpectation
-from fitgate_expectations.profile import Profile
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.checks.uninformative import UNINFORMATIVE
+from fitgate_expectations.gx.base import Limit, TableExpectation, limit_field
 
 
 class ExpectColumnsToBeInformative(TableExpectation):
@@ -16,12 +13,9 @@ class ExpectColumnsToBeInformative(TableExpectation):
     The observed value is the number of such columns, and it fails from `threshold`.
     """
 
-    threshold: Limit = pydantic.Field(1, gt=0)
+    threshold: Limit = limit_field(UNINFORMATIVE)
 
-    check: ClassVar[str] = "uninformative"
+    check: ClassVar[Check] = UNINFORMATIVE
     sentence: ClassVar[str] = (
         "The number of constant, empty, identifier and free-text columns must be below $threshold."
     )
-
-    def judge(self, profile: Profile) -> Verdict:
-        return judge_informative(profile, self.scope(profile), self.limit)

@@ -2,14 +2,9 @@
 
 from typing import ClassVar, Literal
 
-from great_expectations.compatibility import pydantic
-
-from fitgate_expectations import defaults
-from fitgate_expectations.checks.leakage import judge_leakage
-from fitgate_expectations.findings import Verdict
-from fitgate_expectations.frames import require_columns
-from fitgate_expectations.gx.base import Limit, TableExpectation
-from fitgate_expectations.profile import Profile
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.checks.leakage import LEAKAGE
+from fitgate_expectations.gx.base import Limit, TableExpectation, limit_field
 
 
 class ExpectTargetLeakageToBeBelow(TableExpectation):
@@ -19,15 +14,10 @@ class ExpectTargetLeakageToBeBelow(TableExpectation):
     """
 
     target: str
-    threshold: Limit = pydantic.Field(defaults.LEAKAGE, gt=0, le=1)
+    threshold: Limit = limit_field(LEAKAGE)
     target_kind: Literal["class", "count", "continuous"] | None = None
 
-    check: ClassVar[str] = "leakage"
+    check: ClassVar[Check] = LEAKAGE
     sentence: ClassVar[str] = (
         "Each column alone must predict $target with a score below $threshold."
     )
-
-    def judge(self, profile: Profile) -> Verdict:
-        require_columns([self.target], profile.names, "the target")
-        names = [name for name in self.scope(profile) if name != self.target]
-        return judge_leakage(profile, names, self.target, self.limit, self.target_kind)

@@ -5,10 +5,9 @@ from typing import ClassVar
 from great_expectations.compatibility import pydantic
 
 from fitgate_expectations import defaults
-from fitgate_expectations.checks.mcar import judge_mcar
-from fitgate_expectations.findings import Verdict
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.checks.mcar import MCAR
 from fitgate_expectations.gx.base import Limit, TableExpectation
-from fitgate_expectations.profile import Profile
 
 
 class ExpectMissingnessToBeCompletelyRandom(TableExpectation):
@@ -19,11 +18,8 @@ class ExpectMissingnessToBeCompletelyRandom(TableExpectation):
 
     alpha: Limit = pydantic.Field(defaults.MCAR_ALPHA, gt=0, lt=1)
 
-    check: ClassVar[str] = "mcar"
+    check: ClassVar[Check] = MCAR
     sentence: ClassVar[str] = (
         "Gaps must fall completely at random, by Little's test at level $alpha."
     )
     limit_key: ClassVar[str] = "alpha"
-
-    def judge(self, profile: Profile) -> Verdict:
-        return judge_mcar(profile, self.scope(profile), self.limit)

@@ -19,8 +19,9 @@ from great_expectations.execution_engine.sqlalchemy_execution_engine import (
 from great_expectations.expectations.metrics.metric_provider import metric_value
 from great_expectations.expectations.metrics.table_metric_provider import TableMetricProvider
 
-from fitgate_expectations.frames import as_frame
-from fitgate_expectations.profile import FrameProfile, Profile
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.table.frames import as_frame
 
 PROFILE_METRIC = "table.fitgate_profile"
 
@@ -40,14 +41,14 @@ class TableProfile(TableMetricProvider):
 
     @metric_value(engine=SparkDFExecutionEngine)
     def _spark(cls, **call: Any) -> Callable[[], Profile]:
-        from fitgate_expectations.spark.profile import SparkProfile
-        from fitgate_expectations.spark.rows import Rows
+        from fitgate_expectations.engines.spark.profile import SparkProfile
+        from fitgate_expectations.engines.spark.rows import Rows
 
         return _deferred(lambda rows, kinds: SparkProfile(Rows.of(rows).keyed(0), kinds, 0), **call)
 
     @metric_value(engine=SqlAlchemyExecutionEngine)
     def _sqlalchemy(cls, **call: Any) -> Callable[[], Profile]:
-        from fitgate_expectations.sql.profile import SqlProfile
+        from fitgate_expectations.engines.sql.profile import SqlProfile
 
         connect = call["execution_engine"].get_connection
         return _deferred(lambda rows, kinds: SqlProfile(rows, connect, kinds), **call)

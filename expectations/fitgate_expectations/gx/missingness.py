@@ -2,14 +2,9 @@
 
 from typing import ClassVar
 
-from great_expectations.compatibility import pydantic
-
-from fitgate_expectations import defaults
-from fitgate_expectations.checks.missingness import judge_missingness
-from fitgate_expectations.findings import Verdict
-from fitgate_expectations.frames import require_columns
-from fitgate_expectations.gx.base import Limit, TableExpectation
-from fitgate_expectations.profile import Profile
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.checks.missingness import MISSINGNESS
+from fitgate_expectations.gx.base import Limit, TableExpectation, limit_field
 
 
 class ExpectMissingnessToBeBelow(TableExpectation):
@@ -19,13 +14,8 @@ class ExpectMissingnessToBeBelow(TableExpectation):
     labels are reported apart, since they cannot be filled.
     """
 
-    threshold: Limit = pydantic.Field(defaults.MISSINGNESS, gt=0, le=1)
+    threshold: Limit = limit_field(MISSINGNESS)
     target: str | None = None
 
-    check: ClassVar[str] = "missingness"
+    check: ClassVar[Check] = MISSINGNESS
     sentence: ClassVar[str] = "Each column's share of missing cells must be below $threshold."
-    measures_share: ClassVar[bool] = True
-
-    def judge(self, profile: Profile) -> Verdict:
-        require_columns(filter(None, [self.target]), profile.names, "the target")
-        return judge_missingness(profile, self.scope(profile), self.limit, self.target)

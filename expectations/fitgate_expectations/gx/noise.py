@@ -2,13 +2,9 @@
 
 from typing import ClassVar
 
-from great_expectations.compatibility import pydantic
-
-from fitgate_expectations import defaults
-from fitgate_expectations.checks.noise import judge_noise
-from fitgate_expectations.findings import Verdict
-from fitgate_expectations.gx.base import Limit, TableExpectation
-from fitgate_expectations.profile import Profile
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.checks.noise import NOISE
+from fitgate_expectations.gx.base import Limit, TableExpectation, limit_field
 
 
 class ExpectAttributeNoiseToBeBelow(TableExpectation):
@@ -17,13 +13,9 @@ class ExpectAttributeNoiseToBeBelow(TableExpectation):
     The details also hold PANDA's ranking of the columns.
     """
 
-    threshold: Limit = pydantic.Field(defaults.NOISE, gt=0, le=1)
+    threshold: Limit = limit_field(NOISE)
 
-    check: ClassVar[str] = "noise"
+    check: ClassVar[Check] = NOISE
     sentence: ClassVar[str] = (
         "Each column's share of cells that their row contradicts must be below $threshold."
     )
-    measures_share: ClassVar[bool] = True
-
-    def judge(self, profile: Profile) -> Verdict:
-        return judge_noise(profile, self.scope(profile), self.limit)

@@ -19,7 +19,8 @@ from great_expectations.render.components import (
 )
 from great_expectations.render.renderer.renderer import renderer
 
-from fitgate_expectations.errors import listed
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.wording import listed
 
 _MOST_ROWS = 20
 _MOST_NAMES = 12
@@ -39,8 +40,7 @@ class DataDocsRenderers:
 
     #: What is expected, with `$field` for each field's value.
     sentence: ClassVar[str]
-    #: Whether the limit and the observed value read as percentages.
-    measures_share: ClassVar[bool] = False
+    check: ClassVar[Check]
 
     @classmethod
     @renderer(renderer_type=LegacyRendererType.PRESCRIPTIVE)
@@ -136,7 +136,7 @@ class DataDocsRenderers:
     def _number(cls, value: float) -> str:
         if math.isinf(value):
             return "infinite"
-        if cls.measures_share:
+        if cls.check.unit == "share":
             return f"{value * 100:.4g}%"
         return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
 

@@ -13,8 +13,9 @@ from great_expectations.execution_engine.pandas_execution_engine import PandasEx
 from great_expectations.execution_engine.sparkdf_execution_engine import SparkDFExecutionEngine
 from great_expectations.validator.validator import Validator
 
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.gx.metric import known_profiles
-from fitgate_expectations.profile import FrameProfile, Profile
 
 
 class _QuietValidator(Validator):
@@ -43,7 +44,7 @@ def _engine_holding(profile: Profile) -> ExecutionEngine[Any]:
         local = PandasExecutionEngine(caching=False)
         local.load_batch_data("table", profile.frame)
         return local
-    from fitgate_expectations.spark.profile import SparkProfile
+    from fitgate_expectations.engines.spark.profile import SparkProfile
 
     assert isinstance(profile, SparkProfile)
     frame = profile.rows.data

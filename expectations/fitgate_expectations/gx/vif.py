@@ -1,15 +1,12 @@
 """The Expectation on variance inflation."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from great_expectations.compatibility import pydantic
-
-from fitgate_expectations import defaults
-from fitgate_expectations.checks.vif import judge_vif
-from fitgate_expectations.columns import Kind
-from fitgate_expectations.findings import Verdict
-from fitgate_expectations.gx.base import Limit, TableExpectation
-from fitgate_expectations.profile import Profile
+from fitgate_expectations.checks.base import Check
+from fitgate_expectations.checks.vif import VIF
+from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.gx.base import Limit, TableExpectation, limit_field
+from fitgate_expectations.table.columns import Kind
 
 
 class ExpectVarianceInflationToBeBelow(TableExpectation):
@@ -18,12 +15,11 @@ class ExpectVarianceInflationToBeBelow(TableExpectation):
     A category that is named in `columns` gets the generalised VIF.
     """
 
-    threshold: Limit = pydantic.Field(defaults.VIF, gt=1)
+    threshold: Limit = limit_field(VIF)
 
-    check: ClassVar[str] = "vif"
+    check: ClassVar[Check] = VIF
     sentence: ClassVar[str] = "Each column's variance inflation factor must be below $threshold."
 
-    def judge(self, profile: Profile) -> Verdict:
-        names = self.scope(profile)
-        categories = profile.of_kind(names, {Kind.CATEGORY}) if self.columns else ()
-        return judge_vif(profile, names, self.limit, categories)
+    def options(self, profile: Profile) -> dict[str, Any]:
+        named = self.scope(profile) if self.columns else ()
+        return {"categories": profile.of_kind(named, {Kind.CATEGORY})}

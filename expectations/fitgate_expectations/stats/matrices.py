@@ -6,10 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fitgate_expectations.kinds import is_constant
-from fitgate_expectations.stats.arrays import Floats, Ints
-from fitgate_expectations.stats.blas import serial_blas
-from fitgate_expectations.stats.parallel import blocks, in_threads
+from fitgate_expectations.stats.arrays import Floats, Ints, is_constant
+from fitgate_expectations.stats.compute.blas import serial_blas
+from fitgate_expectations.threads import blocks, in_threads
 
 BLOCK_ROWS = 16_384
 _PANEL_COLUMNS = 256
@@ -26,7 +25,11 @@ def column_groups(values: Floats) -> list[Floats]:
 def side_by_side(columns: Sequence[Floats], rows: int) -> Floats:
     """A new column-major matrix of these columns."""
     matrix = np.empty((rows, len(columns)), order="F")
-    in_threads(lambda some: np.stack(columns[some], out=matrix.T[some]), _groups(*matrix.shape))
+
+    def copy(some: slice) -> None:
+        np.stack(columns[some], out=matrix.T[some])
+
+    in_threads(copy, _groups(*matrix.shape))
     return matrix
 
 

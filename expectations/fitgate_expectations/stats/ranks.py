@@ -4,10 +4,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fitgate_expectations.kinds import is_constant
-from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.arrays import Floats, Ints, is_constant
 from fitgate_expectations.stats.matrices import column_groups
-from fitgate_expectations.stats.parallel import in_threads
+from fitgate_expectations.threads import in_threads
 
 Numbers = TypeVar("Numbers", Floats, Ints)
 

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 from fitgate.audit.runs import Run
 from fitgate.audit.text import storable
 from fitgate.files import write_table
-from fitgate.results import FixResult
-from fitgate_expectations.frames import column_names
+from fitgate.repair.result import FixResult
+from fitgate_expectations.table.frames import column_names
 
 #: The UI loads a table whole. A longer one is cut here, and is complete in a Parquet file.
 SHOWN_ROWS = 10_000

@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitgate_expectations.frames import column_names, is_spark_frame
-from fitgate_expectations.stats.parallel import in_threads
+from fitgate_expectations.table.frames import column_names, is_spark_frame
+from fitgate_expectations.threads import in_threads
 
 # MLflow's dataset digests hold 36 characters at most.
 _DIGITS = 32
@@ -29,7 +29,7 @@ class Digest:
 def digest_table(table: Any) -> Digest:
     """The digest of the names, their order and all the cells."""
     if is_spark_frame(table):
-        from fitgate.spark.digest import spark_digest
+        from fitgate.audit.spark_digest import spark_digest
 
         return Digest(spark_digest(table)[:_DIGITS], {})
     digests = in_threads(_digest_column, (series for _, series in table.items()))

@@ -15,14 +15,16 @@ from fitgate.audit.model import log_recipe
 from fitgate.audit.record import log_environment
 from fitgate.audit.runs import Run, recording
 from fitgate.audit.summaries import log_decisions
-from fitgate.decisions import Decision
-from fitgate.estimator import Repair
-from fitgate.recipe import Recipe
+from fitgate.core.decisions import Decision
+from fitgate.core.settings import Settings
 from fitgate.remedies.base import Remedy
-from fitgate.remedies.imputer import Imputer
-from fitgate.settings import Settings
-from fitgate_expectations.columns import Column, Kind
+from fitgate.remedies.impute.base import Imputer
+from fitgate.repair.estimator import Repair
+from fitgate.repair.recipe import Recipe
+from fitgate.repair.steps.impute import Impute
+from fitgate.repair.steps.select import Select
 from fitgate_expectations.errors import FitgateError
+from fitgate_expectations.table.columns import Column, Kind
 
 _SECRET_NAME = re.compile(r"(password|secret|token|api_key)$", re.IGNORECASE)
 
@@ -56,7 +58,7 @@ def log(fitted: Any, *, experiment: str | None = None, log_data: bool = False) -
         if not hasattr(step, "decisions_"):
             raise FitgateError(f"This {type(step).__name__} is not fitted. Fit it, then log it.")
     recipes = {name: _recipe(step) for name, step in steps.items()}
-    has_donors = any(r and r.imputer and r.imputer.holds_rows for r in recipes.values())
+    has_donors = any(recipe and recipe.holds_rows for recipe in recipes.values())
     name = f"log {type(fitted).__name__}"
     with (
         recording(
@@ -119,13 +121,12 @@ def _recipe(fitted: Any) -> Recipe | None:
     if not (isinstance(fitted, Remedy) and hasattr(fitted, "transform")):
         return None
     inputs, outputs = tuple(fitted.columns_in_), tuple(fitted.get_feature_names_out())
+    decisions = tuple(fitted.decisions_)
     if isinstance(fitted, Imputer):
-        return Recipe(
-            Settings(), inputs, fitted.columns_, outputs, fitted, tuple(fitted.decisions_)
-        )
+        return Recipe(Settings(), inputs, fitted.columns_, outputs, (Impute(decisions, fitted),))
     # A selector passes its columns on unread, as a repair does with text.
     needed = tuple(Column(name, Kind.TEXT) for name in outputs)
-    return Recipe(Settings(), inputs, needed, outputs, None, tuple(fitted.decisions_))
+    return Recipe(Settings(), inputs, needed, outputs, (Select(decisions),))
 
 
 def _chained(steps: list[Any]) -> Recipe | None:
@@ -134,7 +135,7 @@ def _chained(steps: list[Any]) -> Recipe | None:
         steps = steps[:-1]
     found = [_recipe(step) for step in steps if not hasattr(step, "fit_resample")]
     recipes = [recipe for recipe in found if recipe]
-    filling = [recipe for recipe in recipes if recipe.imputer]
+    filling = [one for one in recipes if any(isinstance(step, Impute) for step in one.steps)]
     if not recipes or len(recipes) < len(found) or len(filling) > 1:
         return None
     first, last = recipes[0], recipes[-1]
@@ -145,8 +146,7 @@ def _chained(steps: list[Any]) -> Recipe | None:
         first,
         needed=tuple(column for name, column in needed.items() if name in first.inputs),
         outputs=last.outputs,
-        imputer=filling[0].imputer if filling else None,
-        decisions=tuple(d for step in steps for d in _decisions(step)),
+        steps=tuple(step for recipe in recipes for step in recipe.steps),
     )
 
 

@@ -11,8 +11,8 @@ from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from fitgate.audit.model import HAS_REPAIR, MODEL, REPAIR
 from fitgate.audit.runs import COMMAND
 from fitgate.audit.store import Store
-from fitgate.audit.stored import ARRAYS_FILE, RECIPE_FILE, open_recipe
-from fitgate.recipe import Recipe
+from fitgate.repair.recipe import Recipe
+from fitgate.repair.storage import ARRAYS_FILE, RECIPE_FILE, open_recipe
 from fitgate_expectations.errors import FitgateError
 
 _ELSEWHERE = "Work in the folder where the run was recorded, or set MLFLOW_TRACKING_URI."

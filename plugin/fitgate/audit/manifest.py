@@ -11,10 +11,11 @@ from mlflow.utils.mlflow_tags import MLFLOW_DATASET_CONTEXT
 
 from fitgate.audit.digests import digest_table, digest_values
 from fitgate.audit.text import safe_value
-from fitgate.plain import plain
-from fitgate.results import FixResult, Report
-from fitgate_expectations.frames import is_spark_frame
-from fitgate_expectations.stats.parallel import in_threads
+from fitgate.core.json_values import jsonable
+from fitgate.core.results import Report
+from fitgate.repair.result import FixResult
+from fitgate_expectations.table.frames import is_spark_frame
+from fitgate_expectations.threads import in_threads
 
 MANIFEST = "record.json"
 SUITE = "suite.json"
@@ -38,11 +39,11 @@ def output_entry(result: Report | FixResult) -> dict[str, Any]:
         waves = np.cos(np.arange(len(result.data)))
         moments = in_threads(lambda item: _moments(item[1], waves), result.data.items())
         figures = {name: its for name, its in zip(entry["columns"], moments, strict=True) if its}
-        return {**entry, "figures": plain(figures)}
+        return {**entry, "figures": jsonable(figures)}
     findings = sorted([f.check, f.severity, *f.columns] for f in result.findings)
     observed: dict[str, list[Any]] = {}
     for measured in result.measurements:
-        observed.setdefault(measured.check, []).append(plain(measured.observed))
+        observed.setdefault(measured.check, []).append(jsonable(measured.observed))
     digest = digest_values([result.passed, findings, sorted(observed.items())])
     return {"digest": digest, "findings": digest_values(findings), "figures": observed}
 

@@ -12,8 +12,8 @@ from mlflow.models import Model
 
 from fitgate.audit.environment import environment
 from fitgate.audit.runs import Run
-from fitgate.audit.stored import open_recipe, save_recipe
-from fitgate.recipe import Recipe
+from fitgate.repair.recipe import Recipe
+from fitgate.repair.storage import open_recipe, save_recipe
 
 MODEL = "model"
 REPAIR = "repair"

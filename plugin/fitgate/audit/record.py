@@ -1,32 +1,24 @@
 """Records a check as one run, and a repair as a run with a child per step and per check."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
 
 from fitgate.audit.cells import log_cells
 from fitgate.audit.environment import environment
 from fitgate.audit.manifest import INPUT_DIGEST, MANIFEST, SUITE, lineage, output_entry, table_entry
 from fitgate.audit.model import log_recipe
 from fitgate.audit.runs import Run, recording
-from fitgate.audit.stored import versioned
 from fitgate.audit.summaries import log_decisions, log_repair, log_report
-from fitgate.results import FixResult, Report
-from fitgate.settings import Settings
-from fitgate.tables import Table
-from fitgate.tracking import Batch, Result
-from fitgate_expectations.frames import is_spark_frame
+from fitgate.core.results import Report
+from fitgate.core.settings import Settings
+from fitgate.core.table import Table
+from fitgate.repair.result import FixResult
+from fitgate.repair.storage import versioned
 from fitgate_expectations.progress import announce
+from fitgate_expectations.table.frames import is_spark_frame
 
-_SELECTION = ("method", "variant", "correlation_threshold", "vif_threshold", "keep")
-_STEP_SETTINGS = {
-    "set_aside": ("target", "ids", "ignore", "keep", "allow_leak", "leakage_threshold"),
-    "select": _SELECTION,
-    "impute": ("impute", "neighbors", "lean", "indicators", "seed"),
-    "rebalance": ("rebalance", "ratio", "seed"),
-    "reselect": _SELECTION,
-}
+Result = TypeVar("Result", Report, FixResult)
 
 
 def record(
@@ -49,7 +41,7 @@ def record(
         needs_rows=command == "fix" and bool(has_donors),
     ) as run:
         run.params(_params(command, settings, suite))
-        run.tags(table.tags if isinstance(table, Batch) else {})
+        run.tags(table.tags)
         result = work()
         if run.id:
             announce("Recording the run")
@@ -82,12 +74,12 @@ def log_environment(run: Run) -> None:
 
 def _params(command: str, settings: Settings, suite: Any) -> dict[str, Any]:
     """The options that had a say. A user's suite brings its own limits."""
-    given = settings.of_groups("Columns", "Reading")
+    given = settings.pick("Columns", "Reading")
     params = {name: value for name, value in given.items() if value not in (None, (), {})}
     if suite is not None:
         return {**params, "suite": suite.name, "fail_on": settings.fail_on}
-    params |= settings.of_groups("Limits")
-    return params | settings.of_groups("Repair") if command == "fix" else params
+    params |= settings.pick("Limits")
+    return params | settings.pick("Repair") if command == "fix" else params
 
 
 def _log_result(run: Run, result: Any, settings: Settings) -> Any:
@@ -95,10 +87,11 @@ def _log_result(run: Run, result: Any, settings: Settings) -> Any:
         log_report(run, result)
         return result
     before = _log_check(run, "check before", result.before, settings)
-    for step in _steps_taken(result, settings):
-        with run.child(step.replace("_", " ")) as child:
-            child.params({name: getattr(settings, name) for name in _STEP_SETTINGS[step]})
-            log_decisions(child, [d for d in result.decisions if d.step == step])
+    for step in result.recipe.steps:
+        if step.options or step.decisions:
+            with run.child(step.name.replace("_", " ")) as child:
+                child.params(settings.pick(*step.options))
+                log_decisions(child, step.decisions)
     after = _log_check(run, "check after", result.after, settings)
     result = replace(result, before=before, after=after)
     log_repair(run, result)
@@ -108,16 +101,10 @@ def _log_result(run: Run, result: Any, settings: Settings) -> Any:
     return result
 
 
-def _steps_taken(result: FixResult, settings: Settings) -> Iterator[str]:
-    decided = {decision.step for decision in result.decisions}
-    asked = {"select": settings.select, "impute": settings.impute, "rebalance": settings.rebalance}
-    return (step for step in _STEP_SETTINGS if step in decided or asked.get(step))
-
-
 def _log_check(run: Run, name: str, report: Report, settings: Settings) -> Report:
     with run.child(name) as child:
         report = replace(report, run_id=child.id)
-        child.params(settings.of_groups("Limits"))
+        child.params(settings.pick("Limits"))
         log_report(child, report)
     return report
 
@@ -127,11 +114,9 @@ def _log_manifest(
 ) -> None:
     first = result.before if isinstance(result, FixResult) else result
     given, output = table_entry(table.given, first.rows), output_entry(result)
-    file = table.path if isinstance(table, Batch) else table.source and table.source.path
-    path = str(Path(file).absolute()) if file else None
-    run.dataset(lineage(table.name, given, first.kinds, path, "input"))
-    if path:  # MLflow's datasets keep only the first source of a name and digest
-        run.tags({"fitgate.input_path": path})
+    run.dataset(lineage(table.name, given, first.kinds, table.path, "input"))
+    if table.path:  # MLflow's datasets keep only the first source of a name and digest
+        run.tags({"fitgate.input_path": table.path})
     if isinstance(result, FixResult):
         run.dataset(lineage(result.after.source, output, result.after.kinds, None, "output"))
     if suite is not None:
@@ -143,7 +128,7 @@ def _log_manifest(
         {
             **versioned(),
             "command": command,
-            "settings": asdict(settings),
+            "settings": vars(settings),
             "own_suite": suite is not None,
             "environment": environment(),
             "input": given,

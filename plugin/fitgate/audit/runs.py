@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,11 +16,10 @@ from mlflow.utils.mlflow_tags import MLFLOW_LOGGED_ARTIFACTS, MLFLOW_PARENT_RUN_
 from mlflow.utils.time import get_current_time_millis
 
 from fitgate import __version__
-from fitgate.audit.hygiene import quietly
-from fitgate.audit.signals import on_sigterm
+from fitgate.audit.isolation import quietly
 from fitgate.audit.store import Store, is_on_this_machine
 from fitgate.audit.text import description, safe_key, safe_value, storable
-from fitgate.plain import plain
+from fitgate.core.json_values import jsonable
 from fitgate_expectations.errors import FitgateError
 
 #: The tag that says what a run is: "check", "fix", "log" and so on, or a child's "step".
@@ -36,7 +35,6 @@ class _Session:
         self.takes_rows = False
         self.tags: dict[str, str] = {}
         self.error: str | None = None
-        self.unfinished: list[str] = []
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -47,11 +45,6 @@ class _Session:
                 f"Could not record the run in {self.store.name}: {self.store.cause(error)}; "
                 "mend that, or pass `--no-track`."
             )
-
-    def mark_killed(self) -> None:
-        for run_id in self.unfinished[::-1]:
-            with suppress(Exception):
-                self.store.end_run(run_id, "KILLED", get_current_time_millis())
 
 
 class Run:
@@ -125,11 +118,11 @@ class Run:
 
     def json(self, name: str, value: Any) -> None:
         """Log records as strict JSON."""
-        self.text(name, json.dumps(plain(value), allow_nan=False, indent=1))
+        self.text(name, json.dumps(jsonable(value), allow_nan=False, indent=1))
 
     def table(self, name: str, records: Sequence[Any]) -> None:
         """Log dicts or dataclasses as a `.json` file that the UI shows as a table, if any."""
-        if rows := plain(records):
+        if rows := jsonable(records):
             columns = list(dict.fromkeys(column for row in rows for column in row))
             data = [[_cell(row.get(column)) for column in columns] for row in rows]
             self.text(name, json.dumps({"columns": columns, "data": data}, default=str))
@@ -143,7 +136,6 @@ class Run:
             store.client.create_run, session.experiment_id, None, tags, safe_value(name)[:250]
         )
         self._id = created.info.run_id
-        session.unfinished.append(created.info.run_id)
 
     def _send(self, run_id: str) -> None:
         store, now = self._session.store, get_current_time_millis()
@@ -172,7 +164,6 @@ class Run:
         with self.guarded():
             status = "FAILED" if self.error and status == "FINISHED" else status
             self._session.store.end_run(self._id, status, get_current_time_millis())
-        self._session.unfinished.remove(self._id)
 
 
 @contextmanager
@@ -186,11 +177,11 @@ def recording(
 ) -> Iterator[Run]:
     """Open a run, nested under the active one if there is one, around some work.
 
-    An exception marks it FAILED, and SIGTERM or Ctrl-C KILLED. With `needs_rows`, a store that may
+    An exception marks it FAILED, and an interruption KILLED. With `needs_rows`, a store that may
     not hold the user's rows is refused before the block starts.
     """
     session = _Session()
-    with quietly(), on_sigterm(session.mark_killed):
+    with quietly():
         with session.guarded():
             session.store.connect()
             chosen = session.store.experiment(experiment)

@@ -25,7 +25,7 @@ from mlflow.utils.rest_utils import http_request
 from mlflow.utils.uri import get_uri_scheme, is_fuse_or_uc_volumes_uri, is_local_uri
 from sqlalchemy import NullPool, StaticPool, create_engine, make_url
 
-from fitgate.audit.hygiene import quietly, without_secrets
+from fitgate.audit.isolation import quietly, without_secrets
 from fitgate.files import atomic_path
 from fitgate_expectations.errors import FitgateError
 

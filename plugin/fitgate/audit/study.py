@@ -2,18 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from fitgate.audit.manifest import lineage, table_entry
 from fitgate.audit.record import log_environment
 from fitgate.audit.runs import Run, recording
 from fitgate.audit.text import literal, markdown_table
+from fitgate.compare.comparison import TRIAL_KEYS, Comparison
+from fitgate.core.settings import Settings
+from fitgate.core.study_options import Study
+from fitgate.core.table import Table
 from fitgate.report.comparison_tables import main_table, subject
-from fitgate.settings import Settings
-from fitgate.studies.comparison import TRIAL_KEYS, Comparison
-from fitgate.studies.options import Study
-from fitgate.tables import Table
 from fitgate_expectations.progress import announce
 
 
@@ -27,7 +26,7 @@ def record_study(
     """The result of `work`, with its `run_id`, or else its `recording_error`."""
     name = f"compare {study} {table.name}"
     with recording("compare", name, experiment=settings.experiment) as run:
-        left_out = settings.of_groups("Record")
+        left_out = settings.pick("Record")
         given = {key: value for key, value in options.items() if value not in (None, (), {})}
         run.params({"study": study} | {key: given[key] for key in given if key not in left_out})
         comparison = work()
@@ -84,6 +83,5 @@ def _lines(comparison: Comparison) -> Iterator[str]:
 def _log_input(run: Run, table: Table) -> None:
     profile = table.profile
     kinds = {column.name: column.kind.value for column in profile.columns(profile.names)}
-    path = str(Path(table.source.path).absolute()) if table.source else None
     entry = table_entry(table.given, profile.row_count)
-    run.dataset(lineage(table.name, entry, kinds, path, "input"))
+    run.dataset(lineage(table.name, entry, kinds, table.path, "input"))

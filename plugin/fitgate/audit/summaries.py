@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from fitgate.audit.runs import Run
 from fitgate.audit.text import literal, markdown_table
-from fitgate.decisions import Decision
+from fitgate.core.decisions import Decision
+from fitgate.core.results import Report
+from fitgate.repair.result import FixResult
 from fitgate.report.wording import changes, figure, kinds_summary, repair_summary, size, subject
-from fitgate.results import FixResult, Report
 from fitgate_expectations.findings import SEVERITIES
 
 _MOST_LISTED = 12
@@ -23,7 +24,7 @@ def log_report(run: Run, report: Report) -> None:
     run.metrics(report_metrics(report))
     run.tags({"fitgate.passed": str(report.passed).lower()})
     run.describe(_report_lines(report))
-    findings = [{"severity": finding.severity, **vars(finding)} for finding in report.findings]
+    findings = [{"severity": finding.severity, **finding.to_dict()} for finding in report.findings]
     run.table("findings.json", findings)
     run.table("not_assessed.json", report.not_assessed)
     run.table("columns.json", [{"column": n, "kind": kind} for n, kind in report.kinds.items()])

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from fitgate.audit.hygiene import without_secrets
-from fitgate.plain import plain
+from fitgate.audit.isolation import without_secrets
+from fitgate.core.json_values import jsonable
 
 _LONGEST_KEY = 250
 _LONGEST_VALUE = 6000
@@ -28,7 +28,7 @@ def safe_key(name: str) -> str:
 def safe_value(value: Any) -> str:
     """A param's or tag's value: lists and mappings as JSON, and no password or excess length."""
     if isinstance(value, list | tuple | Mapping):
-        value = json.dumps(plain(value), ensure_ascii=False, default=str)
+        value = json.dumps(jsonable(value), ensure_ascii=False, default=str)
     text = storable(without_secrets(str(value)))
     return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 3]}..."
 

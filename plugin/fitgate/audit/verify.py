@@ -3,21 +3,23 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
 from fitgate.audit.environment import environment
-from fitgate.audit.hygiene import quietly
+from fitgate.audit.isolation import quietly
 from fitgate.audit.load import RecordedRun
 from fitgate.audit.manifest import INPUT_DIGEST, MANIFEST, SUITE, output_entry, table_entry
-from fitgate.audit.stored import require_known_format
+from fitgate.core.settings import Settings
 from fitgate.files import ReadOptions, read_source
-from fitgate.settings import Settings
-from fitgate.tables import open_table
-from fitgate_expectations.errors import counted, listed
-from fitgate_expectations.frames import as_frame, is_spark_frame
+from fitgate.gate.opening import open_table
+from fitgate.gate.run import run_gate
+from fitgate.repair.loop import repair_table
+from fitgate.repair.storage import require_known_format
 from fitgate_expectations.progress import announce
+from fitgate_expectations.table.frames import as_frame, is_spark_frame
+from fitgate_expectations.wording import counted, listed
 
 #: On another platform or with other versions, figures may differ by this share of their scale.
 TOLERANCE = 1e-6
@@ -58,7 +60,7 @@ def verify(run_id: str, table: Any) -> Verification:
     require_known_format(record)
     settings = Settings.among(record["settings"])
     if isinstance(table, str | PathLike):
-        table = read_source(table, ReadOptions(**settings.of_groups("Reading"))).frame
+        table = read_source(table, ReadOptions(**settings.pick("Reading"))).frame
     if is_spark_frame(table):
         given = table_entry(table, table.count())
     else:
@@ -69,25 +71,22 @@ def verify(run_id: str, table: Any) -> Verification:
 
     announce("Replaying the run")
     with quietly():
-        output = _replay(run, record, table, replace(settings, track=False, gaps=()))
+        output = _replay(run, record, table, settings.replace(track=False, gaps=()))
     passed, messages = _compare(record, output)
     same = f"The input matches in all {counted(given['rows'], 'row')} (digest {given['digest']})."
     return Verification(passed, (same, *messages))
 
 
 def _replay(run: RecordedRun, record: Entry, table: Any, settings: Settings) -> Entry:
-    # Imported here, since a wrong table is told without GX, and a check without the remedies.
     opened = open_table(table, settings)
     if record["command"] == "fix":
-        from fitgate.repair import fix_table
-
-        return output_entry(fix_table(opened, settings))
-    from fitgate.gate import check_table
-
+        return output_entry(repair_table(opened, settings))
     if not record["own_suite"]:
-        return output_entry(check_table(opened, settings))
+        return output_entry(run_gate(opened, settings))
+    from fitgate.gate.gx.suites import open_suite
+
     with run.files(SUITE) as folder:
-        return output_entry(check_table(opened, settings, folder / SUITE))
+        return output_entry(run_gate(opened, settings, open_suite(folder / SUITE)))
 
 
 def _compare(record: Entry, now: Entry) -> tuple[bool, list[str]]:

@@ -2,37 +2,31 @@
 
 import sys
 from contextlib import AbstractContextManager
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import typer
-
 from fitgate.cli.flags import Data, with_flags
-from fitgate.cli.output import complain, conclude, progress, require_distinct_files
-from fitgate.settings import CommandSettings
-from fitgate.studies.options import OFFERED, Study
+from fitgate.cli.output import complain, conclude, progress
+from fitgate.cli.paths import require_distinct_files
+from fitgate.core.settings import CommandSettings
+from fitgate.core.study_options import OFFERED, Study
 from fitgate_expectations.progress import listening
 
-app = typer.Typer(help="Try each remedy on a table, and say which suits it.")
 _REPORTS = ("json", "report")
 
 
-@app.command()
 @with_flags({**OFFERED["imputers"], CommandSettings: _REPORTS})
 def imputers(data: Data, options: dict[str, Any]) -> int:
     """Remove known values, and score Bayesian, kNN and mean imputation on them."""
     return _compare("imputers", data, options)
 
 
-@app.command()
 @with_flags({**OFFERED["selectors"], CommandSettings: _REPORTS})
 def selectors(data: Data, options: dict[str, Any]) -> int:
     """Cross-validate all columns, chi-squared, RFE, stepwise VIF and AutoSpearman."""
     return _compare("selectors", data, options)
 
 
-@app.command()
 @with_flags({**OFFERED["rebalancers"], CommandSettings: _REPORTS})
 def rebalancers(data: Data, options: dict[str, Any]) -> int:
     """Cross-validate no rebalancing, class weights, over, under and SMOTE."""
@@ -44,10 +38,9 @@ def _compare(study: Study, data: Path, options: dict[str, Any]) -> int:
     require_distinct_files(data, files)
     with _progress(files):
         from fitgate.report.comparison_console import comparison_view
-        from fitgate.studies.running import run_study
+        from fitgate.studies import run_study
 
-        experiment = import_module(f"fitgate.studies.{study}").experiment
-        comparison = run_study(study, experiment, data, options)
+        comparison = run_study(study, data, options)
     return conclude(comparison, files, comparison_view(comparison))
 
 

@@ -1,4 +1,4 @@
-"""What the commands print and write, and the status that they end with."""
+"""What the commands print, and the status that they end with."""
 
 from __future__ import annotations
 
@@ -6,17 +6,17 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fitgate.settings import CommandSettings
-from fitgate_expectations.errors import FitgateError
+from fitgate.core.settings import CommandSettings
 from fitgate_expectations.progress import listening
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 PASSED, FAILED, CANNOT_RUN, NOT_RECORDED = range(4)
+#: The options that say how to report a verdict.
+REPORTS = ("json", "report", "junit")
 
 
 def complain(message: str) -> None:
@@ -53,20 +53,6 @@ def progress() -> Iterator[None]:
         listening(lambda stage: status.update(Text(harmless(stage)))),
     ):
         yield
-
-
-def require_distinct_files(data: Path, files: CommandSettings) -> None:
-    """Refuse, before any work, a report that has no folder or would overwrite another file."""
-    taken = {Path(name).resolve() for name in (data, files.output, files.suite) if name}
-    for name in filter(None, (files.report, files.junit)):
-        path = Path(name).resolve()
-        if path in taken:
-            raise FitgateError(
-                f"Writing {name} would overwrite another file of this run. Rename it."
-            )
-        if not path.parent.is_dir():
-            raise FitgateError(f"The folder of {name} does not exist. Create it first.")
-        taken.add(path)
 
 
 def conclude(result: Any, files: CommandSettings, *view: RenderableType) -> int:

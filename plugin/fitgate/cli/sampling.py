@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from fitgate.cli.output import NOT_RECORDED, PASSED
-from fitgate.decisions import Decision
+from fitgate.core.decisions import Decision
+from fitgate.core.settings import Settings
+from fitgate.core.table import Table, feature_names
 from fitgate.files import write_table
-from fitgate.remedies.bayesian import BayesianImputer
-from fitgate.settings import Settings
-from fitgate.tables import Table, feature_names, open_table
-from fitgate_expectations.columns import Kind
-from fitgate_expectations.errors import counted, listed
+from fitgate.gate.opening import open_table
+from fitgate.remedies.impute.bayesian import BayesianImputer
 from fitgate_expectations.progress import announce
+from fitgate_expectations.table.columns import Kind
+from fitgate_expectations.wording import counted, listed
 
 if TYPE_CHECKING:
     from fitgate.audit.runs import Run
@@ -45,7 +46,7 @@ def write_samples(data: Path, paths: Sequence[Path], settings: Settings) -> Samp
     """Write one completed table to each of `paths`."""
     # A config file may name a target, which here is a column like any other.
     options = {name: getattr(settings, name) for name in ("ids", "ignore", "kinds", "seed")}
-    options |= settings.of_groups("Reading")
+    options |= settings.pick("Reading")
     table = open_table(data, own := Settings.among(options))
     if not settings.track:
         return Sampled(tuple(_lines(table, _draw_and_write(table, paths, own), paths)))

@@ -15,8 +15,9 @@ from fitgate.files.options import ReadOptions
 from fitgate.files.paths import open_text
 from fitgate.files.source import Grid, Notes, Style, text_batch
 from fitgate.files.spelling import Speller, is_date, is_number, spell
-from fitgate_expectations.errors import FitgateError, counted
+from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import require_size
+from fitgate_expectations.wording import counted
 
 _BATCH_CELLS = 1 << 20
 _MOST_NOMINAL_LEVELS = 100

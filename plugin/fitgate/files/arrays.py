@@ -1,23 +1,13 @@
-"""Small operations on Arrow text, and the threads that run them."""
+"""Small operations on Arrow text."""
 
 import re
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-
-Result = TypeVar("Result")
-
-
-def each(work: Callable[..., Result], *items: Iterable[Any]) -> list[Result]:
-    """`map` on Arrow's number of threads. The pool in `stats.parallel` would import numba."""
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(work, *items))
 
 
 def offsets_and_bytes(text: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:

@@ -10,14 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from fitgate.files.arrays import each, offsets_and_bytes
+from fitgate.files.arrays import offsets_and_bytes
 from fitgate.files.layout import SAMPLE_ROWS, Layout, data_rows, find_layout, is_value, usual_width
 from fitgate.files.options import ReadOptions
 from fitgate.files.paths import format_of, open_bytes, open_text
 from fitgate.files.source import Grid, Notes
 from fitgate.files.spelling import Speller
-from fitgate_expectations.errors import FitgateError, counted
+from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import MAX_CELL_CHARACTERS
+from fitgate_expectations.threads import in_threads
+from fitgate_expectations.wording import counted
 
 # On a tie the earlier wins: a comma in every row may be a decimal mark, and a tab is never one.
 _SEPARATORS = "\t;|,"
@@ -220,7 +222,7 @@ def _lines(columns: list[pa.Array], separator: str) -> memoryview:
         wrapped = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         return pc.if_else(pc.match_substring_regex(text, pattern), wrapped, text)
 
-    *others, last = each(quoted, columns)
+    *others, last = in_threads(quoted, columns)
     rows = pc.binary_join_element_wise(
         *others, pc.binary_join_element_wise(last, "\n", ""), separator
     )

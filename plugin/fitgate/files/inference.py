@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitgate.files import dates, numerals
-from fitgate.files.arrays import among, each, matches, to_series, without
+from fitgate.files.arrays import among, matches, to_series, without
 from fitgate.files.options import ReadOptions
 from fitgate.files.source import Grid, Notes, Style
 from fitgate.files.text_column import TextColumn
-from fitgate_expectations.errors import FitgateError, listed
+from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import require_size
+from fitgate_expectations.threads import in_threads
+from fitgate_expectations.wording import listed
 
 # Even where numbers use these for a gap, among words they are too often a real level.
 _LIKELY_LEVELS = ("none", "-", ".")
@@ -78,7 +80,9 @@ class Inference:
             require_size(rows + batch.num_rows, len(names))
             cells = dict(zip(names, batch.columns, strict=True))
             tried = list(numbers)
-            found = each(numerals.plain_numbers, map(cells.get, tried), map(self.gaps.get, tried))
+            found = in_threads(
+                numerals.plain_numbers, map(cells.get, tried), map(self.gaps.get, tried)
+            )
             for name, result in zip(tried, found, strict=True):
                 if result and not (rows == 0 and self._in_given_format(name, cells[name])):
                     numbers[name].append(result[0])

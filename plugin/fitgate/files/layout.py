@@ -15,8 +15,9 @@ from fitgate.files.dates import ANY_DATE
 from fitgate.files.numerals import TYPED_GAPS
 from fitgate.files.options import ReadOptions
 from fitgate.files.source import Notes
-from fitgate_expectations.errors import FitgateError, counted, listed
+from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import require_size
+from fitgate_expectations.wording import counted, listed
 
 Row = Sequence[str]
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from fitgate.files.arrays import all_match, head_matches, matches, offsets_and_bytes, without
 from fitgate.files.source import Style
-from fitgate_expectations.cells import GAP_WORDS
 from fitgate_expectations.stats.arrays import Mask
+from fitgate_expectations.table.cells import GAP_WORDS
 
 _SHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
 #: What stands for a gap among numbers, dates and flags, in lower case.

@@ -13,8 +13,8 @@ from fitgate.files.numerals import without_gaps
 from fitgate.files.options import ReadOptions
 from fitgate.files.source import Notes, Source
 from fitgate.files.text_column import require_short_cells
-from fitgate_expectations.frames import column_names
 from fitgate_expectations.limits import require_size
+from fitgate_expectations.table.frames import column_names
 
 
 def read(path: Path, options: ReadOptions) -> Source:

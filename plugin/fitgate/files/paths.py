@@ -13,7 +13,8 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from fitgate_expectations.errors import FitgateError, counted
+from fitgate_expectations.errors import FitgateError
+from fitgate_expectations.wording import counted
 
 PathLike = str | os.PathLike[str]
 

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fitgate.files.arrays import each, from_series, matches
+from fitgate.files.arrays import from_series, matches
 from fitgate.files.source import Source, Style
-from fitgate_expectations.frames import column_names
+from fitgate_expectations.table.frames import column_names
+from fitgate_expectations.threads import in_threads
 
 Rows = NDArray[np.int64]
 
@@ -125,7 +126,7 @@ class Speller:
     def blocks(self) -> Iterator[list[pa.Array]]:
         """Each block of rows as one array of text per column."""
         for block in self.slices():
-            yield each(self.text, range(len(self.names)), [block] * len(self.names))
+            yield in_threads(self.text, range(len(self.names)), [block] * len(self.names))
 
     def slices(self) -> list[slice]:
         """The blocks of rows."""
@@ -169,7 +170,7 @@ class Speller:
         start = 0
         for batch in batches:
             cells = dict(zip(batch.schema.names, batch.columns, strict=True))
-            each(compare, known, map(cells.get, known.values()), [start] * len(known))
+            in_threads(compare, known, map(cells.get, known.values()), [start] * len(known))
             start += batch.num_rows
         for position in known:
             if parts := found.pop(position):

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from fitgate.files import dates, numerals
 from fitgate.files.arrays import among, matches, without
 from fitgate.files.source import Style
-from fitgate_expectations.cells import BLANKS, FLAG_WORDS
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import MAX_CELL_CHARACTERS
+from fitgate_expectations.table.cells import BLANKS, FLAG_WORDS
 
 _NEARLY_ALL = 0.8
 _MOST_LEVELS = 1000

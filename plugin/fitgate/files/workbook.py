@@ -15,7 +15,8 @@ from fitgate.files.layout import SAMPLE_ROWS, data_rows, find_layout
 from fitgate.files.options import ReadOptions
 from fitgate.files.source import Grid, Notes, text_batch
 from fitgate.files.spelling import Speller, is_date, is_number
-from fitgate_expectations.errors import FitgateError, listed, suggestion
+from fitgate_expectations.errors import FitgateError, suggestion
+from fitgate_expectations.wording import listed
 
 _MOST_ROWS = 1_048_575
 _MOST_CHARACTERS = 32_767

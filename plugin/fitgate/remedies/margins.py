@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fitgate_expectations.cells import Level, as_level, distinct, exceeds_float, holds_numbers
-from fitgate_expectations.columns import UNSEEN, Column, Kind, put
 from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.table.cells import Level, as_level, distinct, exceeds_float, holds_numbers
+from fitgate_expectations.table.columns import UNSEEN, Column, Kind, put
 
 _FEW_ROWS = 200
 _SPECIMENS = {"string": "", "date": date.min, "decimal": Decimal(0)}

@@ -1,12 +1,12 @@
 """A comparison for a terminal."""
 
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from fitgate.compare.comparison import Comparison
 from fitgate.report.comparison_tables import main_table, subject
 from fitgate.report.console import _facts, _run, _stacked, harmless
-from fitgate.studies.comparison import Comparison
 
 
 def comparison_view(comparison: Comparison) -> RenderableType:
@@ -27,11 +27,3 @@ def comparison_view(comparison: Comparison) -> RenderableType:
         _facts([*remarks, *_run(comparison.run_id)]),
         _facts([("advice", advice.text), ("option", f"fitgate fix {advice.option}")]),
     )
-
-
-def comparison_text(comparison: Comparison) -> str:
-    """The same as plain text."""
-    console = Console(width=100, color_system=None, force_jupyter=False)
-    with console.capture() as captured:
-        console.print(comparison_view(comparison))
-    return "\n".join(line.rstrip() for line in captured.get().splitlines())

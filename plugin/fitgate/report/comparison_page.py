@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from fitgate.compare.comparison import Comparison
 from fitgate.report.charts import Bar, Chart
 from fitgate.report.comparison_tables import cell, heading, main_table, subject, text_table
-from fitgate.studies.comparison import Comparison
 
 _CHARTED = {
     "selectors": ("auc", "worst_correlation", "selection_stability", "sign_stability"),

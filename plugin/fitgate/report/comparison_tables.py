@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from fitgate.compare.comparison import Comparison
 from fitgate.report.wording import figure
-from fitgate.studies.comparison import Comparison
-from fitgate_expectations.errors import counted
+from fitgate_expectations.wording import counted
 
 #: Each measure's heading.
 HEADINGS = {

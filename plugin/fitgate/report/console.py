@@ -11,10 +11,11 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from fitgate.core.results import Report
+from fitgate.repair.result import FixResult
 from fitgate.report import wording
-from fitgate.results import FixResult, Report
-from fitgate_expectations.errors import counted
 from fitgate_expectations.findings import Finding
+from fitgate_expectations.wording import counted
 
 _MOST_PER_CHECK = 4
 _COLOURS = {"critical": "bold red", "warning": "yellow", "info": "cyan"}
@@ -54,11 +55,11 @@ def fix_view(result: FixResult) -> RenderableType:
     )
 
 
-def as_text(result: Any) -> str:
-    """A report or a repair as plain text."""
+def as_text(view: RenderableType) -> str:
+    """A view as plain text."""
     console = Console(width=100, color_system=None, force_jupyter=False)
     with console.capture() as captured:
-        console.print(fix_view(result) if isinstance(result, FixResult) else report_view(result))
+        console.print(view)
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
@@ -80,9 +81,9 @@ def _findings(report: Report, *, advise: bool = True) -> Table:
 def _lines(findings: list[Finding], advise: bool) -> Iterator[str]:
     """The first few findings of a check. Advice that the next one repeats is left to it."""
     shown = findings if len(findings) <= _MOST_PER_CHECK else findings[: _MOST_PER_CHECK - 1]
-    parts = [finding.parts() for finding in shown]
+    parts = [(" ".join(filter(None, (f.seen, f.quote))), f.advice) for f in shown]
     for (seen, step), (_, next_step) in pairwise([*parts, ("", "")]):
-        yield f"{seen} {step}" if advise and step != next_step else seen
+        yield f"{seen} {step}" if advise and step not in ("", next_step) else seen
     if rest := len(findings) - len(shown):
         yield f"And {rest:,} more: see `--report` or `--json`."
 

@@ -12,7 +12,7 @@ from fitgate.report.console import harmless
 from fitgate_expectations.findings import Finding
 
 _LONGEST_NAME = 60
-_COMMAND = re.compile(r"`((?:fitgate[ .]|--)[\w =-]+)`")
+_COMMAND = re.compile(r"`((?:fitgate[ .]|--|\w+=)[^`]*)`")
 
 
 def prose(sentence: str, names: Iterable[str | None] = ()) -> Markup:
@@ -27,7 +27,7 @@ def advice(findings: Iterable[Finding]) -> list[tuple[Finding, str, str]]:
     """Each finding with what was seen and its next step, which is blank if the next repeats it."""
     split: list[tuple[Finding, str, str]] = []
     for finding in findings:
-        seen, step = finding.parts()
+        seen, step = " ".join(filter(None, (finding.seen, finding.quote))), finding.advice
         if split and split[-1][2] == step:
             split[-1] = (*split[-1][:2], "")
         split.append((finding, seen, step))

@@ -10,9 +10,9 @@ from PIL import Image
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
+from fitgate.core.results import Report
 from fitgate.report.charts import Bar, Chart, shortened, together
 from fitgate.report.overview import measurement, statistic
-from fitgate.results import Report
 from fitgate_expectations.stats.arrays import Floats, Ints, reaches
 
 # Orange to blue. Pairs under the limit stay pale, so that failures differ in lightness alone.

@@ -6,14 +6,15 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import escape
 
+from fitgate.compare.comparison import Comparison
+from fitgate.core.results import Report
+from fitgate.repair.result import FixResult
 from fitgate.report import filters, overview, panels, wording
 from fitgate.report.charts import shortened
 from fitgate.report.comparison_page import comparison_context
 from fitgate.report.console import harmless
 from fitgate.report.heatmap import heatmaps
-from fitgate.results import FixResult, Report
-from fitgate.studies.comparison import Comparison
-from fitgate_expectations.errors import counted
+from fitgate_expectations.wording import counted
 
 
 @singledispatch

@@ -3,9 +3,9 @@
 from os import PathLike
 from xml.etree import ElementTree
 
+from fitgate.core.results import Report
 from fitgate.files import atomic_path
 from fitgate.report.console import harmless
-from fitgate.results import Report
 
 
 def write_junit(report: Report, path: str | PathLike[str]) -> None:

@@ -3,13 +3,14 @@
 from collections import Counter
 from typing import NamedTuple
 
-from fitgate.decisions import Decision
+from fitgate.core.decisions import Decision
+from fitgate.core.results import Measurement, Report
+from fitgate.repair.result import FixResult
 from fitgate.report.wording import figure
-from fitgate.results import FixResult, Measurement, Report
-from fitgate_expectations.errors import counted
+from fitgate_expectations.checks.catalog import check_named
 from fitgate_expectations.findings import SEVERITIES
+from fitgate_expectations.wording import counted
 
-_TITLES = {"vif": "VIF", "mcar": "MCAR test"}
 _STATISTICS = {
     "spearman": "Spearman's rho",
     "pearson": "Pearson's r",
@@ -36,8 +37,10 @@ class Tile(NamedTuple):
 
 
 def title(check: str) -> str:
-    """A check's name as a heading."""
-    return _TITLES.get(check, check.replace("_", " ").capitalize())
+    """The name of a check or of a step, as a heading."""
+    return (
+        declared.title if (declared := check_named(check)) else check.replace("_", " ").capitalize()
+    )
 
 
 def statistic(name: str) -> str:

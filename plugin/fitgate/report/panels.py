@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from fitgate.core.results import Measurement, Report
 from fitgate.report.charts import Bar, Chart, together
 from fitgate.report.overview import measurement
 from fitgate.report.wording import figure
-from fitgate.results import Measurement, Report
-from fitgate_expectations.errors import counted
+from fitgate_expectations.wording import counted
 
 _LARGEST_DRAWN_VIF = 1000.0
 

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fitgate.results import FixResult, Report
-from fitgate_expectations.errors import counted, listed
+from fitgate.core.results import Report
+from fitgate.repair.result import FixResult
+from fitgate_expectations.checks.catalog import check_named
+from fitgate_expectations.wording import counted, listed
 
-_SHARES = ("missingness", "noise", "duplicates")
 _KIND_NOUNS = {
     "category": ("category", "categories"),
     "text": ("free text", "free text"),
@@ -32,9 +33,10 @@ def figure(check: str, value: float | None) -> str:
         return "-"
     if math.isinf(value):
         return "infinite"
-    if check in _SHARES:
+    unit = declared.unit if (declared := check_named(check)) else "number"
+    if unit == "share":
         return f"{value:.1%}"
-    if check == "mcar" and value < 1e-4:
+    if unit == "p-value" and value < 1e-4:
         return "<0.0001"
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
@@ -72,8 +74,8 @@ def changes(result: FixResult) -> Iterator[Change]:
 
 def repair_summary(result: FixResult) -> Iterator[tuple[str, str]]:
     """The repair in a few lines, each with the name of its step."""
-    for step in ("set_aside", "select", "impute", "rebalance", "reselect"):
-        label, decisions = step.replace("_", " "), [d for d in result.decisions if d.step == step]
+    for step in result.recipe.steps:
+        label, decisions = step.name.replace("_", " "), step.decisions
         dropped = [d for d in decisions if d.action == "drop_column"]
         fills = [d for d in decisions if d.action == "fill"]
         summed = []
@@ -86,7 +88,7 @@ def repair_summary(result: FixResult) -> Iterator[tuple[str, str]]:
             gaps = counted(sum(d.count or 0 for d in fills), "gap")
             yield label, f"Filled {gaps} in {counted(len(fills), 'column')}."
         # With no gap to fill, how the imputer was fitted matters only to the record.
-        others = [d for d in decisions if d not in summed and (step != "impute" or fills)]
+        others = [d for d in decisions if d not in summed and (step.name != "impute" or fills)]
         for decision in others[:6]:
             yield label, decision.reason
         if others[6:]:

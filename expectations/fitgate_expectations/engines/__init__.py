@@ -1,0 +1,1 @@
+"""A table's statistics, on pandas, Spark and SQL."""

@@ -1,0 +1,134 @@
+"""The statistics of a pandas frame."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from fitgate_expectations.engines.profile import InfiniteCells, Profile
+from fitgate_expectations.stats.arrays import Floats
+from fitgate_expectations.stats.missing.gaps import commonest_patterns
+from fitgate_expectations.stats.rows.duplicates import Duplicates, count_duplicates
+from fitgate_expectations.table import cells
+from fitgate_expectations.table.columns import Column
+from fitgate_expectations.table.frames import column_names
+from fitgate_expectations.table.kinds import describe
+
+if TYPE_CHECKING:
+    from fitgate_expectations.stats.collinearity.correlation import Correlations
+    from fitgate_expectations.stats.collinearity.vif import Moments
+
+
+class FrameProfile(Profile):
+    """The profile of a pandas frame. `screen` is as in `kinds.describe`."""
+
+    def __init__(
+        self, frame: pd.DataFrame, kinds: Mapping[str, str] | None = None, *, screen: bool = True
+    ) -> None:
+        super().__init__(column_names(frame), kinds)
+        self.frame = frame
+        self._screen = screen
+        self._positions = {name: position for position, name in enumerate(self.names)}
+
+    @property
+    def row_count(self) -> int:
+        return len(self.frame)
+
+    def narrowed(self, names: Sequence[str]) -> FrameProfile:
+        """The profile of some columns, in the table's order, which keeps what is known of them."""
+        dropped = set(self.names).difference(names)
+        gone = [self._positions[name] for name in dropped]
+        # Unlike `iloc`, `drop` copies no cells.
+        frame = self.frame.set_axis(range(len(self.names)), axis=1).drop(columns=gone)
+        frame.columns = self.frame.columns.delete(gone)
+        narrow = FrameProfile(frame, self.kinds, screen=self._screen)
+        # What is cached of a dropped column must go, or its memory would never be freed.
+        narrow._cache = {
+            key: value
+            for key, value in self._cache.items()
+            if isinstance(key, tuple) and dropped.isdisjoint(key[1:])
+        }
+        return narrow
+
+    def series(self, name: str) -> pd.Series:
+        """The column's cells, as the user gave them."""
+        return self.once(("series", name), lambda: self.frame.iloc[:, self._positions[name]])
+
+    def column(self, name: str) -> Column:
+        """One typed column."""
+        return self.once(
+            ("column", name),
+            lambda: describe(self.series(name), self.kinds.get(name), screen=self._screen),
+        )
+
+    def columns(self, names: Sequence[str]) -> tuple[Column, ...]:
+        return tuple(map(self.column, names))
+
+    def values(self, name: str) -> Floats:
+        """One encoded column. Never write to it: it may be the user's own memory."""
+        return self.once(("values", name), lambda: self.column(name).encode(self.series(name)))
+
+    def matrix(self, names: Sequence[str], *, for_ranking: bool = False) -> Floats:
+        """A new column-major matrix of encoded columns.
+
+        `for_ranking` swaps integers too large for a float for their ranks, which keeps them apart.
+        """
+        from fitgate_expectations.stats.matrices import side_by_side
+
+        matrix = side_by_side([self.values(name) for name in names], self.row_count)
+        for position, name in enumerate(names if for_ranking else ()):
+            if cells.exceeds_float(self.series(name)):
+                codes = pd.factorize(self.series(name), sort=True)[0]
+                matrix[:, position] = np.where(codes < 0, np.nan, codes)
+        return matrix
+
+    def gap_counts(self, names: Sequence[str]) -> dict[str, int]:
+        return {name: int(np.count_nonzero(np.isnan(self.values(name)))) for name in names}
+
+    def infinite_cells(self, names: Sequence[str]) -> dict[str, InfiniteCells]:
+        found = {}
+        for name in names:
+            gaps = np.flatnonzero(np.isnan(self.values(name)))
+            if len(gaps) and self.series(name).dtype.kind not in "Mm":
+                rows = gaps[np.isinf(cells.numbers(self.series(name))[gaps])]
+                if len(rows):
+                    found[name] = InfiniteCells(len(rows), str(self.frame.index[rows[0]]))
+        return found
+
+    def gap_patterns(self, names: Sequence[str], most: int) -> list[tuple[tuple[str, ...], int]]:
+        patterns = commonest_patterns([self.values(name) for name in names], most)
+        return [(tuple(names[i] for i in columns), rows) for columns, rows in patterns]
+
+    def duplicates(self, names: Sequence[str], target: str | None) -> Duplicates:
+        labels = None if target is None else self.values(target)
+        return count_duplicates([self.values(name) for name in names], labels)
+
+    def level_counts(self, name: str, most: int) -> dict[cells.Level, int] | None:
+        codes, found = cells.distinct(self.series(name)[~np.isnan(self.values(name))])
+        if len(found) > most:
+            return None
+        counts = np.bincount(codes, minlength=len(found)).tolist()
+        return dict(zip(map(cells.as_level, found.tolist()), counts, strict=True))
+
+    def correlations(self, names: Sequence[str], method: str) -> Correlations:
+        from fitgate_expectations.stats.collinearity.correlation import correlate
+
+        return self._pairwise(
+            method,
+            names,
+            lambda: correlate(self.matrix(names, for_ranking=method != "pearson"), method),
+        )
+
+    def moments(self, names: Sequence[str]) -> Moments:
+        from fitgate_expectations.stats.collinearity.vif import measure_moments
+
+        return self.once(("moments", *names), lambda: measure_moments(self.matrix(names)))
+
+    def at_hand(self) -> FrameProfile:
+        return self
+
+    def in_memory(self, names: Sequence[str]) -> FrameProfile:
+        return self

@@ -1,0 +1,37 @@
+"""The normal scores of some columns and their normal model, which noise and MCAR share."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.stats.arrays import Floats
+from fitgate_expectations.stats.normal.copula import normal_scores
+from fitgate_expectations.stats.normal.em import NormalEstimate, estimate_normal
+
+#: The scores' key in a profile. They take as much memory as the table.
+SCORES = "scores"
+# Columns with the same ranks are common, and a light prior keeps their model invertible.
+_RIDGE_ROWS = 1.0
+_TOLERANCE = 3e-3
+_MAX_ITERATIONS = 30
+
+
+class Scored(NamedTuple):
+    """Column-major scores with NaN for a gap, and their estimate. Never write to either."""
+
+    scores: Floats
+    estimate: NormalEstimate
+
+
+def scored(profile: FrameProfile, names: Sequence[str]) -> Scored:
+    """The scores of ordered columns, computed once for each profile."""
+
+    def compute() -> Scored:
+        values = profile.matrix(names, for_ranking=True)
+        scores = normal_scores(values, out=values)
+        estimate = estimate_normal(
+            scores, ridge=_RIDGE_ROWS, tolerance=_TOLERANCE, max_iterations=_MAX_ITERATIONS
+        )
+        return Scored(scores, estimate)
+
+    return profile.once((SCORES, *names), compute)

@@ -1,0 +1,210 @@
+"""Counts in the database, and reads columns only for what SQL cannot compute."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import sqlalchemy as sa
+
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.engines.sql.columns import Expression, sql_column
+from fitgate_expectations.engines.tallies import SPARE_VALUES, GapTally, TalliedProfile, ValueCounts
+from fitgate_expectations.errors import FitgateError
+from fitgate_expectations.stats.rows.duplicates import Duplicates
+from fitgate_expectations.table.cells import Level
+from fitgate_expectations.table.columns import ORDERED, Column
+from fitgate_expectations.table.frames import column_names
+from fitgate_expectations.table.kinds import describe
+from fitgate_expectations.threads import blocks
+from fitgate_expectations.wording import counted
+
+if TYPE_CHECKING:
+    from fitgate_expectations.stats.collinearity.correlation import Correlations
+    from fitgate_expectations.stats.collinearity.vif import Moments
+
+#: The most cells that are read from a database.
+MAX_CELLS = 100_000_000
+_BATCH_CELLS = 250_000
+# Each column takes three results, and PostgreSQL allows a query 1,664.
+_COLUMNS_PER_QUERY = 250
+_BITS_PER_INTEGER = 30
+_MOST_DESCRIBED_VALUES = 2_000
+
+
+class SqlProfile(TalliedProfile):
+    """The profile of `source`, a table or a query. `connect` lends a connection."""
+
+    def __init__(
+        self,
+        source: Any,
+        connect: Callable[[], AbstractContextManager[sa.Connection]],
+        kinds: Mapping[str, str] | None = None,
+    ) -> None:
+        self._source = source.subquery() if isinstance(source, sa.Select) else source
+        self._connect = connect
+        with self._running(self._select(sa.text("*")).where(sa.false())) as result:
+            names = column_names(pd.DataFrame(columns=list(result.keys())))
+            dialect = result.dialect.name
+            self._sql = {
+                name: sql_column(name, dialect, described[1])
+                for name, described in zip(names, result.cursor.description, strict=True)
+            }
+        super().__init__(names, kinds)
+        self._tallies: dict[str, GapTally] = {}
+        self._held = FrameProfile(pd.DataFrame())
+
+    @cached_property
+    def row_count(self) -> int:
+        return int(self._rows(self._select(sa.func.count()))[0][0])
+
+    def columns(self, names: Sequence[str]) -> tuple[Column, ...]:
+        # A lone column is most often a target, whose few values tell its kind without its rows.
+        if len(names) == 1 and names[0] not in self._held.names:
+            column, from_all_values = self._described(names[0])
+            if from_all_values:
+                return (column,)
+        return self.in_memory(names).columns(names)
+
+    def gap_patterns(self, names: Sequence[str], most: int) -> list[tuple[tuple[str, ...], int]]:
+        gaps = {
+            name: self._sql[name].certain | (self._sql[name].doubtful if t.doubtful else sa.false())
+            for name, t in self._settled(names).items()
+        }
+        groups = [names[part] for part in blocks(len(names), _BITS_PER_INTEGER)]
+        packed = [_bits([gaps[name] for name in group]) for group in groups]
+        patterns = []
+        for *integers, rows in self._rows(self._commonest(packed, most)):
+            missing = (
+                name
+                for group, bits in zip(groups, integers, strict=True)
+                for bit, name in enumerate(group)
+                if int(bits) >> bit & 1
+            )
+            patterns.append((tuple(missing), int(rows)))
+        return patterns
+
+    def level_counts(self, name: str, most: int) -> dict[Level, int] | None:
+        column, from_all_values = self._described(name)
+        limit = _MOST_DESCRIBED_VALUES
+        if not from_all_values:
+            limit = max(limit, most + SPARE_VALUES)
+        counts = self._value_counts(name, limit)
+        return None if len(counts.rows) == limit else counts.levels(column, most)
+
+    def duplicates(self, names: Sequence[str], target: str | None) -> Duplicates:
+        return self.in_memory([*names, *filter(None, [target])]).duplicates(names, target)
+
+    def correlations(self, names: Sequence[str], method: str) -> Correlations:
+        return self.in_memory(names).correlations(names, method)
+
+    def moments(self, names: Sequence[str]) -> Moments:
+        return self.in_memory(names).moments(names)
+
+    def in_memory(self, names: Sequence[str]) -> FrameProfile:
+        """All rows of these columns, which are kept for the checks that follow."""
+        wanted = set(names)
+        if wanted.issubset(self._held.names):
+            return self._held
+        if (cell_count := self.row_count * len(wanted)) > MAX_CELLS:
+            raise FitgateError(
+                f"This check would read {cell_count:,} cells ({counted(len(wanted), 'column')}) "
+                f"from the database, and the limit is {MAX_CELLS:,}. Name fewer `columns`, add a "
+                "row condition, or check the table on Spark."
+            )
+        # Two queries need not return rows in one order, so columns are only ever read together.
+        both = wanted.union(self._held.names)
+        wanted = both if self.row_count * len(both) <= MAX_CELLS else wanted
+        self._held = FrameProfile(pd.DataFrame())
+        self._cache.clear()  # a check may have stored something row by row
+        self._held = FrameProfile(self._read([n for n in self.names if n in wanted]), self.kinds)
+        return self._held
+
+    def _gap_tallies(self, names: Sequence[str]) -> list[GapTally]:
+        new = [name for name in names if name not in self._tallies]
+        for part in blocks(len(new), _COLUMNS_PER_QUERY):
+            conditions = [getattr(self._sql[n], f) for n in new[part] for f in GapTally._fields]
+            counts = [sa.func.count(sa.case((met, sa.literal_column("1")))) for met in conditions]
+            found = iter(self._rows(self._select(*counts))[0])
+            for name in new[part]:
+                self._tallies[name] = GapTally(*(int(next(found)) for _ in GapTally._fields))
+        return [self._tallies[name] for name in names]
+
+    def _words_are_gaps(self, name: str) -> bool:
+        held = name in self._held.names
+        return (self._held.column(name) if held else self._described(name)[0]).kind in ORDERED
+
+    def _described(self, name: str) -> tuple[Column, bool]:
+        """The column as its commonest values show it, and whether those are all that it has."""
+
+        def compute() -> tuple[Column, bool]:
+            found, rows = self._value_counts(name, _MOST_DESCRIBED_VALUES)
+            # More repeats than this say no more about whether the values identify rows.
+            repeated = found.repeat(rows.clip(upper=2 * len(found))).reset_index(drop=True)
+            if rows.sum() < self.row_count:
+                repeated = repeated.reindex(range(len(repeated) + 1))  # stands for the nulls
+            return describe(repeated, self.kinds.get(name)), len(found) < _MOST_DESCRIBED_VALUES
+
+        return self.once(("described", name), compute)
+
+    def _value_counts(self, name: str, limit: int) -> ValueCounts:
+        def compute() -> ValueCounts:
+            cell = self._sql[name].cell
+            found = self._rows(self._commonest([cell], limit, cell.is_not(None)))
+            values = _frame([row[:1] for row in found], [name])[name]
+            return ValueCounts(values, pd.Series([row[1] for row in found], dtype=int))
+
+        return self.once(("value counts", name, limit), compute)
+
+    def _commonest(
+        self, expressions: Sequence[Expression], limit: int, *conditions: Expression
+    ) -> sa.Select[Any]:
+        labelled = (expression.label(f"v{at}") for at, expression in enumerate(expressions))
+        values = self._select(*labelled).where(*conditions).subquery().c
+        counts = sa.select(*values, sa.func.count()).group_by(*values)
+        return counts.order_by(sa.func.count().desc(), *values).limit(limit)
+
+    def _read(self, names: Sequence[str]) -> pd.DataFrame:
+        query = self._select(
+            *(self._sql[name].cell.label(f"v{at}") for at, name in enumerate(names))
+        )
+        batch_rows = max(1, _BATCH_CELLS // len(names))
+        with self._running(query.execution_options(yield_per=batch_rows)) as result:
+            batches = [_frame(rows, names) for rows in result.partitions()]
+        return pd.concat(batches, ignore_index=True).infer_objects()
+
+    def _select(self, *expressions: Any) -> sa.Select[Any]:
+        return sa.select(*expressions).select_from(self._source)
+
+    def _rows(self, query: sa.Select[Any]) -> list[Any]:
+        with self._running(query) as result:
+            return list(result)
+
+    @contextmanager
+    def _running(self, query: sa.Select[Any]) -> Iterator[sa.CursorResult[Any]]:
+        try:
+            with self._connect() as connection, connection.execute(query) as result:
+                yield result
+        except sa.exc.DBAPIError as error:
+            # SQLAlchemy's own message quotes the statement and its parameters.
+            cause = str(error.orig).strip().partition("\n")[0]
+            raise FitgateError(
+                f"The database refused a query: {cause}. Check the asset and its row condition."
+            ) from None
+
+
+def _bits(conditions: Sequence[Expression]) -> Expression:
+    """An integer with a bit set for each condition that holds."""
+    zero: Expression = sa.literal_column("0", sa.Integer)
+    terms = (
+        sa.case((met, sa.literal_column(str(1 << bit), sa.Integer)), else_=zero)
+        for bit, met in enumerate(conditions)
+    )
+    return sum(terms, zero)
+
+
+def _frame(rows: Sequence[Any], names: Sequence[str]) -> pd.DataFrame:
+    return pd.DataFrame.from_records(list(map(tuple, rows)), columns=names, coerce_float=True)

@@ -1,0 +1,62 @@
+"""Decides what kind of target a column is."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+import numpy as np
+
+from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.table.cells import Level
+from fitgate_expectations.table.columns import Kind
+from fitgate_expectations.table.kinds import name_words
+
+_MOST_NUMBERED_CLASSES = 30
+_COUNT_WORDS = {"count", "counts", "bug", "bugs", "defects", "faults", "n", "num"}
+
+
+class TargetKind(StrEnum):
+    """What a model would predict."""
+
+    BINARY = "binary"
+    MULTICLASS = "multiclass"
+    COUNT = "count"
+    CONTINUOUS = "continuous"
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether class balance applies."""
+        return self in (TargetKind.BINARY, TargetKind.MULTICLASS)
+
+
+def target_kind(profile: Profile, name: str, declared: str | None = None) -> TargetKind:
+    """The target's kind, as `declared` or else as its values and name suggest."""
+    if declared in ("count", "continuous"):
+        return TargetKind(declared)
+    (column,) = profile.columns([name])
+    counts = profile.level_counts(name, most=_MOST_NUMBERED_CLASSES)
+    if counts is not None and len(counts) <= 2:
+        return TargetKind.BINARY
+    if declared == "class" or column.kind in (Kind.CATEGORY, Kind.TEXT):
+        return TargetKind.MULTICLASS
+    if column.kind is not Kind.NUMBER or not column.step:
+        return TargetKind.CONTINUOUS
+    if counts is None:
+        return TargetKind.COUNT if _named_count(name) else TargetKind.CONTINUOUS
+    return TargetKind.COUNT if _is_count(name, counts) else TargetKind.MULTICLASS
+
+
+def _named_count(name: str) -> bool:
+    return not _COUNT_WORDS.isdisjoint(name_words(name))
+
+
+def _is_count(name: str, counts: Mapping[Level, int]) -> bool:
+    """Counts thin out from zero into a tail of rare values; numbered classes do not."""
+    by_value = sorted((float(value), rows) for value, rows in counts.items())
+    values, rows = np.array(by_value).T
+    if values[0] < 0:
+        return False
+    if _named_count(name) or len(values) > max(10, rows.sum() / 4):
+        return True
+    tail = rows[np.argmax(rows) :]
+    thins_out = len(tail) >= 5 and tail[-1] <= max(3, rows.sum() / 500)
+    return bool(values[0] == 0 and thins_out and (np.diff(tail) <= np.sqrt(tail[:-1]) + 1).all())

@@ -1,0 +1,1 @@
+"""How far columns repeat one another: correlation, association and VIF."""

@@ -1,0 +1,1 @@
+"""Where the gaps are, and whether they fall at random."""

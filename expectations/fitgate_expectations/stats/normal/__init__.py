@@ -1,0 +1,1 @@
+"""Normal scores, and the multivariate normal model of a table with gaps."""

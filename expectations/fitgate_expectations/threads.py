@@ -1,0 +1,31 @@
+"""The one thread pool. It is short-lived, so that it survives a fork."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+def thread_count() -> int:
+    """The usable cores, or `NUMBA_NUM_THREADS`, which joblib sets in its workers."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, int(os.environ.get("NUMBA_NUM_THREADS") or usable or 1))
+
+
+def in_threads(work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
+    """`map` on a thread pool. Each call sees the caller's context variables."""
+    calls = list(zip(*arguments, strict=True))
+    workers = min(thread_count(), len(calls))
+    if workers <= 1:
+        return [work(*call) for call in calls]
+    context = copy_context()
+    with ThreadPoolExecutor(workers) as pool:
+        return list(pool.map(lambda call: context.copy().run(work, *call), calls))
+
+
+def blocks(length: int, size: int) -> list[slice]:
+    """Cut a range into fixed blocks, so that no result depends on the number of threads."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]

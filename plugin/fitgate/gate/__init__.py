@@ -1,0 +1,1 @@
+"""Opens a table, and runs the checks on it."""

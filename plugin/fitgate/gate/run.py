@@ -1,0 +1,71 @@
+"""Runs the gate on an opened table."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from fitgate.core.accepting import as_accepted
+from fitgate.core.results import Report
+from fitgate.core.settings import Settings
+from fitgate.core.table import Table, feature_names
+from fitgate.gate.plan import Planned, plan
+from fitgate.gate.verdicts import Verdicts, worst_first
+from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.engines.scores import SCORES
+from fitgate_expectations.engines.targets import target_kind
+from fitgate_expectations.table.columns import ORDERED
+
+
+def run_gate(table: Table, settings: Settings, suite: Any = None) -> Report:
+    """The report of the default gate, or of a GX suite in its place."""
+    if suite is None:
+        verdicts = run_checks(plan(settings), table.profile, Verdicts())
+    else:
+        from fitgate.gate.gx.results import suite_verdicts
+
+        verdicts = suite_verdicts(suite, table.profile)
+    table.profile.forget(SCORES)
+    report = build_report(verdicts, table.profile, settings, table.name)
+    return replace(with_accepted(report, settings), notes=table.notes)
+
+
+def run_checks(checks: Iterable[Planned], profile: Profile, verdicts: Verdicts) -> Verdicts:
+    """`verdicts`, with that of each check added. One that breaks does not stop the others."""
+    for one in checks:
+        excluded = set(one.exclude)
+        names = tuple(name for name in profile.names if name not in excluded)
+        try:
+            verdict = one.check.run(profile, names, one.threshold, **one.options)
+        except Exception as error:
+            verdicts.add_error(one.check.name, str(error), one.threshold)
+        else:
+            verdicts.add(one.check.name, verdict, one.threshold, one.severity)
+    return verdicts
+
+
+def build_report(verdicts: Verdicts, profile: Profile, settings: Settings, name: str) -> Report:
+    """A report of some verdicts on the table that `profile` describes."""
+    features, target = feature_names(profile, settings), settings.target
+    roles = dict.fromkeys(settings.ids, "id") | dict.fromkeys(settings.ignore, "ignored")
+    roles |= {column.name: column.kind.value for column in profile.columns(features)}
+    correlations = None
+    if any(m.check == "correlation" and m.observed is not None for m in verdicts.measurements):
+        names = profile.of_kind(features, ORDERED)
+        matrix = profile.correlations(names, settings.method).matrix
+        correlations = pd.DataFrame(matrix, index=names, columns=names, copy=False)
+    return replace(
+        verdicts.report(name, settings.fail_on),
+        rows=profile.row_count,
+        kinds={name: roles.get(name, "target") for name in profile.names},
+        target=target,
+        target_kind=target and target_kind(profile, target, settings.target_kind).value,
+        correlations=correlations,
+    )
+
+
+def with_accepted(report: Report, settings: Settings) -> Report:
+    """The report with each accepted finding as a remark."""
+    findings = (as_accepted(finding, settings.accept) for finding in report.findings)
+    return replace(report, findings=worst_first(findings))

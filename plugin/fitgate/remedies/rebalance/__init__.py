@@ -1,0 +1,1 @@
+"""Estimators and weights that even out classes."""

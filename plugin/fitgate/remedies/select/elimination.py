@@ -1,0 +1,137 @@
+"""The order in which correlated and inflated columns go, worked out on matrices alone.
+
+Columns come in the order of the tie rule: between equals, the earlier one goes.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fitgate_expectations.stats.arrays import Floats, Mask, reaches
+from fitgate_expectations.stats.collinearity.dependence import EXACT
+
+_PAIRS_AT_ONCE = 4096
+# Taking a column with a higher VIF out of an inverse leaves too few digits to go on with.
+_HIGHEST_DOWNDATED_VIF = 1e6
+
+
+class Loss(NamedTuple):
+    """A column that goes, the one that it lost to, and the value that failed.
+
+    `on_behalf` says that the value is the rival's own, which is protected.
+    """
+
+    column: int
+    rival: int
+    value: float
+    on_behalf: bool = False
+
+
+def correlated_losses(
+    strengths: Floats, threshold: float, protected: Mask, *, mean_over_all: bool
+) -> Iterator[Loss]:
+    """From the strongest pair down, drop the member that is more correlated with the rest.
+
+    The rest is the columns that remain, or with `mean_over_all` those that there were at first.
+    """
+    remaining = np.ones(len(strengths), bool)
+
+    def mean_strength(column: int, partner: int) -> float:
+        others = ~np.isnan(strengths[column]) & (remaining | mean_over_all)
+        others[partner] = False
+        return float(strengths[column, others].sum() / max(np.count_nonzero(others), 1))
+
+    cells = np.flatnonzero(reaches(strengths, threshold))
+    pairs = np.column_stack(np.divmod(cells, len(strengths)))
+    pairs = pairs[(pairs[:, 0] < pairs[:, 1]) & ~protected[pairs].all(axis=1)]
+    pairs = pairs[np.argsort(-strengths[*pairs.T].round(12), kind="stable")]
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        batch = pairs[start : start + _PAIRS_AT_ONCE]
+        for first, second in batch[remaining[batch].all(axis=1)].tolist():
+            if not (remaining[first] and remaining[second]):
+                continue
+            first_goes = protected[second] or (
+                not protected[first]
+                and reaches(mean_strength(first, second), mean_strength(second, first))
+            )
+            loser, rival = (first, second) if first_goes else (second, first)
+            remaining[loser] = False
+            yield Loss(loser, rival, float(strengths[first, second]))
+
+
+def dependent_losses(relations: Floats, protected: Mask) -> Iterator[Loss]:
+    """Break each exact dependence at the column that weighs most in it, such as a total.
+
+    That is the column whose VIF would be highest if the dependence were not quite exact.
+    """
+    if not len(relations):
+        return
+    flat = np.linalg.qr(relations.T)[0]
+    weights = _Shrinking(flat @ flat.T)
+    for _ in relations:
+        candidates = np.where(protected, 0.0, weights.diagonal)
+        if candidates.max() < EXACT:
+            return
+        loser = _first_highest(candidates)
+        rival = _first_highest(weights.closeness(loser))
+        weights.remove(loser)
+        yield Loss(loser, rival, np.inf)
+
+
+def inflated_losses(
+    precision: Floats, threshold: float, protected: Mask, excused: Mask
+) -> Iterator[Loss]:
+    """Drop the highest VIF while one fails, or until the inverse should be computed afresh.
+
+    Once only protected columns fail, their closest partners go, unless they are `excused`.
+    """
+    inverse = _Shrinking(precision)
+    while (failing := reaches(inverse.diagonal, threshold) & ~excused).any():
+        droppable = failing & ~protected
+        worst = _first_highest(inverse.diagonal * (droppable if droppable.any() else failing))
+        value, closeness = float(inverse.diagonal[worst]), inverse.closeness(worst)
+        if protected[worst]:
+            closeness[protected] = -1
+        if closeness.max() <= 0:
+            return
+        partner = _first_highest(closeness)
+        loss = (
+            Loss(partner, worst, value, True) if protected[worst] else Loss(worst, partner, value)
+        )
+        yield loss
+        if inverse.diagonal[loss.column] > _HIGHEST_DOWNDATED_VIF:
+            return
+        inverse.remove(loss.column)
+
+
+class _Shrinking:
+    """An inverse from which columns are taken out. Only its diagonal is kept up to date."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self.diagonal = matrix.diagonal().copy()
+        self._matrix = matrix
+        self._updates = np.empty_like(matrix)
+        self._removed: list[int] = []
+
+    def closeness(self, column: int) -> Floats:
+        """The column's squared partial correlations, up to a factor; -1 for what is no partner."""
+        present = self.diagonal > EXACT
+        present[column] = False
+        return np.where(present, self._row(column) ** 2 / np.maximum(self.diagonal, EXACT), -1.0)
+
+    def remove(self, column: int) -> None:
+        update = self._row(column) / np.sqrt(self.diagonal[column])
+        self._updates[len(self._removed)] = update
+        self._removed.append(column)
+        self.diagonal -= update**2
+        self.diagonal[self._removed] = 0
+
+    def _row(self, column: int) -> Floats:
+        updates = self._updates[: len(self._removed)]
+        row: Floats = self._matrix[column] - updates[:, column] @ updates
+        return row
+
+
+def _first_highest(values: Floats) -> int:
+    return int(np.argmax(reaches(values, values.max())))

@@ -1,0 +1,1 @@
+"""Repairs a table step by step, and replays those steps on new data."""

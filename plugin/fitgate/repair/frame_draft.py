@@ -1,0 +1,106 @@
+"""A pandas frame part-way through its repair."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from fitgate.core.decisions import Decision
+from fitgate.core.settings import Settings
+from fitgate.remedies.base import with_gaps
+from fitgate.remedies.impute.base import Imputer
+from fitgate.remedies.rebalance.plan import Plan
+from fitgate.remedies.rebalance.rebalancer import Rebalancer
+from fitgate.repair.draft import Draft, Replayable
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.stats.arrays import Mask
+
+
+class FrameDraft(Draft):
+    """The draft of a pandas frame."""
+
+    profile: FrameProfile
+
+    def __init__(self, profile: FrameProfile, settings: Settings) -> None:
+        super().__init__(profile, settings)
+        self._input_rows = np.arange(profile.row_count)
+        self._resampled: pd.DataFrame | None = None
+
+    @property
+    def data(self) -> pd.DataFrame:
+        return self.profile.frame
+
+    @property
+    def row_origin(self) -> pd.DataFrame:
+        origin = self._resampled
+        if origin is None:
+            origin = Plan.of_rows(np.arange(len(self.data))).origins(self.data.index)
+        positions = pd.array(self._input_rows, dtype="Int64")
+        parents = {
+            name: positions.take(origin[name].to_numpy(np.intp, na_value=-1), allow_fill=True)
+            for name in ("parent", "second_parent")
+        }
+        return origin.assign(**parents).set_axis(self.data.index)
+
+    def drop_unlabelled(self, target: str) -> None:
+        self.keep_rows(~np.isnan(self.profile.values(target)))
+
+    def keep_rows(self, kept: Mask) -> None:
+        """Leave out the other rows, before any is invented."""
+        self._input_rows = self._input_rows[kept]
+        self.profile = self.real_rows = self._changed(self.data.take(np.flatnonzero(kept)))
+
+    def apply(self, step: Replayable) -> None:
+        self.profile = self.real_rows = self._changed(step.transform(self.data))
+
+    def narrow(self, names: Sequence[str]) -> None:
+        shared = self.real_rows is self.profile
+        self.profile = self.profile.narrowed(names)
+        assert isinstance(self.real_rows, FrameProfile)
+        self.real_rows = self.profile if shared else self.real_rows.narrowed(names)
+
+    def impute(self, imputer: Imputer, predictors: Sequence[str]) -> list[Decision]:
+        known = self.profile.narrowed(predictors).frame
+        decisions: list[Decision] = imputer.fit(known).decisions_
+        changed = [d.column for d in decisions if d.action in ("fill", "add_column") and d.column]
+        if changed:
+            completed, frame = FrameProfile(imputer.transform(known)), self.data.copy(deep=False)
+            filled = {}
+            for name in changed:
+                cells = completed.series(name)
+                if name in self.profile.names:
+                    filled[name] = self._input_rows[np.isnan(self.profile.values(name))]
+                    frame.isetitem(self.profile.names.index(name), cells)
+                else:
+                    frame = pd.concat([frame, cells], axis=1)
+            self.filled = filled
+            self.profile = self.real_rows = self._changed(frame)
+        return decisions
+
+    def resample(self, carried: Sequence[str]) -> list[Decision]:
+        settings = self.settings
+        assert settings.target is not None and settings.rebalance is not None
+        position, labels = self.profile.names.index(settings.target), self.data.columns
+        others = self.profile.narrowed([n for n in self.profile.names if n != settings.target])
+        sampler = Rebalancer(
+            settings.rebalance,
+            ratio=settings.ratio,
+            random_state=settings.seed,
+            kinds=others.settled_kinds(others.names),
+            passengers=carried,
+            target_kind="class",
+        )
+        frame, classes = sampler.fit_resample(others.frame, self.profile.series(settings.target))
+        frame = pd.concat([frame.iloc[:, :position], classes, frame.iloc[:, position:]], axis=1)
+        frame.columns = labels
+        self._resampled = sampler.row_origin_
+        real = (sampler.row_origin_["origin"] == "original").to_numpy()
+        for name in settings.ids if not real.all() else ():
+            position = self.profile.names.index(name)
+            frame.isetitem(position, with_gaps(frame.iloc[:, position], ~real))
+        self.profile = self._changed(frame)
+        self.real_rows = self.profile if real.all() else self._changed(frame[real])
+        return list(sampler.decisions_)
+
+    def _changed(self, frame: pd.DataFrame) -> FrameProfile:
+        return FrameProfile(frame, self.profile.settled_kinds(self.profile.names))

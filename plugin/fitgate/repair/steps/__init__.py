@@ -1,0 +1,1 @@
+"""The steps of a repair, one a file. `catalog` puts them in order."""

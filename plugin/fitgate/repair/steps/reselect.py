@@ -1,0 +1,86 @@
+"""Selects once more, since fills and resampling can make columns collinear.
+
+Those add no evidence, so nothing is dropped, and nothing fails, that too few rows observed.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from math import inf
+from typing import Self
+
+import numpy as np
+
+from fitgate.repair.draft import Draft
+from fitgate.repair.steps.base import Step
+from fitgate.repair.steps.select import COLLINEARITY, Select, select_features
+from fitgate_expectations.checks.correlation import judge_correlation
+from fitgate_expectations.checks.vif import judge_vif
+from fitgate_expectations.findings import Finding, Verdict
+from fitgate_expectations.table.columns import ORDERED
+
+_CHANGES = ("fill", "add_rows", "drop_rows")
+
+
+class Reselect(Step):
+    """AutoSpearman again, on the repaired table."""
+
+    name = "reselect"
+    options = Select.options
+
+    @classmethod
+    def fit(cls, draft: Draft) -> Self | None:
+        settings = draft.settings
+        if not (settings.select and settings.reselect and _was_changed(draft)):
+            return None
+        draft.remove_dropped()
+        vif_threshold = inf if _observed_verdict(draft, "vif").is_thin else settings.vif_threshold
+        cause = "The repair caused this: on the observed values, it passed."
+        drops = tuple(
+            replace(decision, step=cls.name, reason=f"{decision.reason} {cause}")
+            for decision in select_features(draft, vif_threshold, _thin_pairs(draft))
+            if decision.action == "drop_column"
+        )
+        return cls(drops) if drops else None
+
+    @classmethod
+    def review(cls, findings: Iterable[Finding], draft: Draft) -> Iterator[Finding]:
+        """Collinearity that the observed values do not show is no more than a warning."""
+        for finding in findings:
+            fails = finding.check in COLLINEARITY and finding.severity == "critical"
+            if (
+                fails
+                and (finding.value or inf) < inf
+                and (why := _mitigation(draft, finding.check))
+            ):
+                finding = replace(finding, severity="warning", advice=why)
+            yield finding
+
+
+def _was_changed(draft: Draft) -> bool:
+    return any(d.action in _CHANGES for d in draft.decisions if d.step != "set_aside")
+
+
+def _observed_features(draft: Draft) -> list[str]:
+    return [name for name in draft.features if name in draft.inputs]
+
+
+def _observed_verdict(draft: Draft, check: str) -> Verdict:
+    settings, names = draft.settings, _observed_features(draft)
+    if check == "vif":
+        return judge_vif(draft.observed, names, settings.vif_threshold)
+    return judge_correlation(draft.observed, names, settings.correlation_threshold, settings.method)
+
+
+def _thin_pairs(draft: Draft) -> list[tuple[str, str]]:
+    observed = draft.observed
+    ordered = observed.of_kind(_observed_features(draft), ORDERED)
+    thin = observed.correlations(ordered, draft.settings.method).thin(observed.row_count)
+    return [(ordered[i], ordered[j]) for i, j in np.argwhere(np.triu(thin, 1)).tolist()]
+
+
+def _mitigation(draft: Draft, check: str) -> str | None:
+    if not _was_changed(draft) or (verdict := _observed_verdict(draft, check)).findings:
+        return None
+    if verdict.is_thin:
+        return "Too few rows were observed to drop a column on this."
+    return None if draft.settings.reselect else "The repair caused this."
