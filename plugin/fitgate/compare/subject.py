@@ -51,7 +51,7 @@ def prepare(table: Table, settings: Settings, options: StudyOptions) -> Subject:
     announce("Setting aside leaks and non-features")
     profile = table.profile.in_memory(table.profile.names)
     # The first step of a repair. It drops mostly missing numbers only if some imputer follows.
-    draft = FrameDraft(profile, settings.replace(impute="mean"))
+    draft = FrameDraft(replace(table, profile=profile), settings.replace(impute="mean"))
     recipe = run_steps(draft, [SetAside])
     columns = [column for column in recipe.needed if column.kind in FEATURES]
     if not columns:

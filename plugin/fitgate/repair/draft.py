@@ -7,9 +7,8 @@ from typing import Any, Protocol
 from fitgate.core.decisions import Decision, surviving
 from fitgate.core.results import Measurement
 from fitgate.core.settings import Settings
-from fitgate.core.table import feature_names
+from fitgate.core.table import Table, feature_names
 from fitgate.remedies.impute.base import Imputer
-from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.table.cells import Level
 
@@ -31,6 +30,10 @@ class Draft(ABC):
         The table as it now stands, and the same without invented rows.
     observed : Profile
         The labelled rows, before any cell was changed.
+    table : Table
+        The table as it was opened.
+    numeric : bool
+        Whether the output must be floats that any model takes.
     inputs : tuple of str
         The columns that the table came with.
     usable : tuple of str
@@ -51,8 +54,9 @@ class Draft(ABC):
         As in `FixResult`.
     """
 
-    def __init__(self, profile: Profile, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, table: Table, settings: Settings) -> None:
+        self.table, self.settings, profile = table, settings, table.profile
+        self.numeric = False
         self.profile = self.real_rows = self.observed = profile
         self.inputs = profile.names
         self.usable = feature_names(profile, settings)

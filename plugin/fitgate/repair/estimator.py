@@ -153,7 +153,9 @@ class Repair(TransformerMixin, Remedy):
             target = spare_name(str(labels.name), set(self.columns_in_))
             frame = pd.concat([frame, labels.rename(target).set_axis(frame.index)], axis=1)
         settings = Settings(target=target, seed=seed, track=False, **options)
-        self.recipe_ = run_steps(open_draft(open_table(frame, settings), settings))
+        draft = open_draft(open_table(frame, settings), settings)
+        draft.numeric = output == "numeric"
+        self.recipe_ = run_steps(draft)
         self.decisions_ = list(self.recipe_.decisions)
         return self
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from fitgate.core.decisions import Decision
 from fitgate.core.settings import Settings
+from fitgate.core.table import Table
 from fitgate.remedies.base import with_gaps
 from fitgate.remedies.impute.base import Imputer
 from fitgate.remedies.rebalance.plan import Plan
@@ -21,9 +22,9 @@ class FrameDraft(Draft):
 
     profile: FrameProfile
 
-    def __init__(self, profile: FrameProfile, settings: Settings) -> None:
-        super().__init__(profile, settings)
-        self._input_rows = np.arange(profile.row_count)
+    def __init__(self, table: Table, settings: Settings) -> None:
+        super().__init__(table, settings)
+        self._input_rows = np.arange(table.profile.row_count)
         self._resampled: pd.DataFrame | None = None
 
     @property

@@ -43,10 +43,10 @@ def repair_table(table: Table, settings: Settings) -> FixResult:
 def open_draft(table: Table, settings: Settings) -> Draft:
     """A draft of the table, on the engine that holds it."""
     if isinstance(table.profile, FrameProfile):
-        return FrameDraft(table.profile, settings)
+        return FrameDraft(table, settings)
     from fitgate.repair.spark.draft import SparkDraft
 
-    return SparkDraft(table.profile, settings)
+    return SparkDraft(table, settings)
 
 
 def run_steps(draft: Draft, steps: Sequence[type[Step]] = STEPS) -> Recipe:

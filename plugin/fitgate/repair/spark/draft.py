@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 
 from fitgate.core.decisions import Decision
 from fitgate.core.settings import Settings
+from fitgate.core.table import Table
 from fitgate.gate.spark import is_gap
 from fitgate.remedies.impute.base import Imputer
 from fitgate.remedies.margins import spare_name
@@ -20,7 +21,6 @@ from fitgate.repair.spark.filling import filled
 from fitgate.repair.spark.resampling import COPY, resampled
 from fitgate_expectations.checks.imbalance import class_counts
 from fitgate_expectations.engines.frame import FrameProfile
-from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.engines.spark.profile import SparkProfile
 from fitgate_expectations.engines.spark.rows import Rows
 from fitgate_expectations.errors import FitgateError
@@ -35,10 +35,11 @@ class SparkDraft(Draft):
     profile: SparkProfile
     real_rows: SparkProfile
 
-    def __init__(self, profile: Profile, settings: Settings) -> None:
+    def __init__(self, table: Table, settings: Settings) -> None:
+        profile = table.profile
         assert isinstance(profile, SparkProfile)
         _refuse_what_cannot_scale(profile, settings)
-        super().__init__(profile, settings)
+        super().__init__(table, settings)
         self._labelled = profile.rows
 
     @property
