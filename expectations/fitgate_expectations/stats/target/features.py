@@ -1,0 +1,105 @@
+"""Columns and a target as the quick models read them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from fitgate_expectations.stats.arrays import Floats, Ints
+
+Bins = NDArray[np.uint8]
+
+# A bin fits in a byte, and bin 0 holds the gaps.
+_MOST_BINS = 255
+_MOST_INDICATORS = 32
+_FEWEST_INDICATED_ROWS = 3
+
+
+class Feature:
+    """One encoded column, cut into bins by the rows that a model is fitted on.
+
+    Parameters
+    ----------
+    values : ndarray
+        Every row's value, or its level's code, with NaN for a gap.
+    rows : ndarray
+        The positions of the rows to fit on.
+    is_category : bool
+        Whether the values are codes without an order.
+    """
+
+    def __init__(self, values: Floats, rows: Ints, *, is_category: bool = False) -> None:
+        self.values, self.is_category = values, is_category
+        #: The values of the fitted rows.
+        self.sample = values[rows]
+        order = np.argsort(self.sample)
+        ascending = self.sample[order]
+        seen = ascending[: np.count_nonzero(~np.isnan(ascending))]
+        self._edges = _commonest_levels(seen) if is_category else _upper_edges(seen)
+        #: The bins of the fitted rows. Sorted values are searched several times faster.
+        self.bins = np.empty(len(rows), np.uint8)
+        self.bins[order] = self.binned(ascending)
+        #: The fitted rows in each bin.
+        self.sizes = np.bincount(self.bins, minlength=len(self._edges) + 2)
+
+    def binned(self, values: Floats) -> Bins:
+        """Each value's bin. Rare and unseen levels share the last one."""
+        found = np.searchsorted(self._edges, values)
+        if self.is_category:
+            found[np.append(self._edges, np.nan)[found] != values] = len(self._edges)
+        return np.where(np.isnan(values), 0, found + 1).astype(np.uint8)
+
+    def linear_terms(self, rows: Ints | None = None, *, raw: bool) -> list[Floats]:
+        """Indicators for levels and gaps, and a number's normal score or, if `raw`, its value.
+
+        Without `rows`, these are of the fitted rows.
+        """
+        values = self.sample if rows is None else self.values[rows]
+        bins = self.bins if rows is None else self.binned(values)
+        sizes = self.sizes if self.is_category else self.sizes[:1]
+        commonest = np.argsort(-sizes, kind="stable")[:_MOST_INDICATORS]
+        terms = [(bins == at) * 1.0 for at in commonest if sizes[at] >= _FEWEST_INDICATED_ROWS]
+        if self.is_category or not len(self._edges):
+            return terms
+        if raw:
+            standard = (values - np.nanmean(self.sample)) / np.nanstd(self.sample)
+            return [*terms, np.nan_to_num(standard)]
+        observed = self.sizes[1:]
+        scores = ndtri((np.cumsum(observed) - observed / 2) / observed.sum())
+        return [*terms, np.append(0.0, scores)[bins]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The target of the fitted rows: numbers, or else classes counted from 0."""
+
+    values: Floats
+    class_count: int = 0
+
+    @classmethod
+    def of_classes(cls, classes: Ints, class_count: int) -> Self:
+        """An outcome with classes."""
+        return cls(classes.astype(np.float64), class_count)
+
+    @property
+    def matrix(self) -> Floats:
+        """What a perfect model would predict: a column for each class, or one for a number."""
+        if not self.class_count:
+            return self.values[:, None]
+        return np.eye(self.class_count)[self.values.astype(np.intp)]
+
+
+def _upper_edges(ascending: Floats) -> Floats:
+    """The highest value of every bin but the last."""
+    edges = ascending[:-1][ascending[1:] != ascending[:-1]]
+    if len(edges) < _MOST_BINS:
+        return edges
+    edges = np.unique(ascending[np.arange(1, _MOST_BINS) * len(ascending) // _MOST_BINS])
+    return edges[edges < ascending[-1]]
+
+
+def _commonest_levels(codes: Floats) -> Floats:
+    levels, sizes = np.unique(codes, return_counts=True)
+    return np.sort(levels[np.argsort(-sizes, kind="stable")[: _MOST_BINS - 1]])

@@ -1,0 +1,211 @@
+"""Randomised trees, whose out-of-bag predictions never saw the row's own label.
+
+Each round deals the rows into three folds and grows a tree without each. No tree is stored: the
+rows to predict go down it while it grows, and the same seed grows it again.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fitgate_expectations.stats.arrays import Floats, Ints, Mask
+from fitgate_expectations.stats.compute.kernels import kernel
+from fitgate_expectations.stats.target.features import Bins, Feature, Outcome
+from fitgate_expectations.threads import blocks, in_threads
+
+Rows = NDArray[np.uint32]
+
+_FOLDS = 3
+_ROUNDS_A_THREAD = 4
+_MOST_DEPTH = 40
+
+
+class TreeModel:
+    """Extremely randomised trees, each node's prediction shrunk towards its parent's.
+
+    Parameters
+    ----------
+    features : mapping of str to Feature
+        The columns by name. Their order does not matter.
+    outcome : Outcome
+        The target of the rows that the features were cut on.
+    rounds : int
+        The trees behind each prediction. Three times as many are grown.
+    tries : int, optional
+        The random splits that compete at a node. By default, more for more columns.
+    shrinkage : float
+        The rows that a parent's prediction counts as.
+    seed : int
+        The same seed holds out the same rows, whatever the features.
+
+    Attributes
+    ----------
+    held_out : ndarray
+        Each fitted row's prediction from trees that never saw it, shaped as `outcome.matrix`.
+    """
+
+    def __init__(
+        self,
+        features: Mapping[str, Feature],
+        outcome: Outcome,
+        *,
+        rounds: int = 16,
+        tries: int | None = None,
+        shrinkage: float = 2.0,
+        seed: int = 0,
+    ) -> None:
+        self._features = [features[name] for name in sorted(features)]
+        self._outcome, self._shrinkage = outcome, shrinkage
+        self._tries = tries or 2 + round(1.5 * len(features) ** 0.5)
+        shape = len(features), len(outcome.values)
+        self._bins = np.array([one.bins for one in self._features], np.uint8).reshape(shape)
+        random = np.random.default_rng(seed)
+        self._folds = random.integers(_FOLDS, size=(rounds, shape[1]), dtype=np.uint8)
+        self._seeds = random.integers(2**32, size=(rounds, _FOLDS))
+        self.held_out = self._average(self._bins, fitted=True)
+
+    def predict(self, rows: Ints) -> Floats:
+        """Predictions for rows of the table that were not fitted, from one tree of each round."""
+        bins = np.array([one.binned(one.values[rows]) for one in self._features], np.uint8)
+        return self._average(bins.reshape(len(self._features), len(rows)), fitted=False)
+
+    def _average(self, bins: Bins, *, fitted: bool) -> Floats:
+        values, classes = self._outcome.values, self._outcome.class_count
+        # Two classes are one number, the share of the second, and that is quicker to sum.
+        slots = values.astype(np.uint32) if classes > 2 else np.zeros(len(values), np.uint32)
+        amounts = np.ones(len(values)) if classes > 2 else values - values.mean()
+        is_category = np.array([one.is_category for one in self._features], dtype=bool)
+
+        def grow(rounds: slice) -> Floats:
+            sums = np.zeros((bins.shape[1], classes if classes > 2 else 1))
+            for folds, seeds in zip(self._folds[rounds], self._seeds[rounds], strict=True):
+                for fold in range(_FOLDS if fitted else 1):
+                    bag = np.flatnonzero(folds != fold).astype(np.uint32)
+                    asked = np.flatnonzero(folds == fold) if fitted else np.arange(len(sums))
+                    _add_tree(
+                        self._bins, is_category, slots, amounts, bag, self._tries,
+                        self._shrinkage, seeds[fold], bins, asked.astype(np.uint32), sums,
+                    )  # fmt: skip
+            return sums
+
+        rounds = len(self._folds)
+        mean: Floats = np.sum(in_threads(grow, blocks(rounds, _ROUNDS_A_THREAD)), axis=0) / rounds
+        if classes > 2:
+            return mean
+        mean += values.mean()
+        return np.hstack([1 - mean, mean]).clip(0, 1)[:, :classes] if classes else mean
+
+
+@kernel(fastmath={"reassoc"})
+def _add_tree(
+    bins: Bins,
+    is_category: Mask,
+    slots: Rows,
+    amounts: Floats,
+    bag: Rows,
+    tries: int,
+    shrinkage: float,
+    seed: int,
+    asked_bins: Bins,
+    asked: Rows,
+    sums: Floats,
+) -> None:
+    """Grow a tree on the rows `bag`, and add its predictions for the rows `asked` to `sums`.
+
+    A row adds its amount to its slot of a node's totals. A split sends the bins from `low` to
+    `low + span` left, which covers a threshold, one level, and gaps on either side.
+    """
+    width = sums.shape[1]
+    path = np.zeros((_MOST_DEPTH + 1, width))
+    totals, left = np.zeros(width), np.zeros(width)
+    stack = [(0, len(bag), 0, len(asked), 0, seed)]
+    while stack:
+        start, stop, first, last, depth, state = stack.pop()
+        rows, size, mixed = bag[start:stop], stop - start, False
+        totals[:] = 0.0
+        for row in rows:
+            totals[slots[row]] += amounts[row]
+            mixed |= (slots[row] != slots[rows[0]]) | (amounts[row] != amounts[rows[0]])
+        prior = shrinkage if depth else 1e-9
+        for slot in range(width):
+            path[depth, slot] = (totals[slot] + prior * path[depth - 1, slot]) / (size + prior)
+
+        best, best_column, best_low, best_span = -1.0, 0, 0, 0
+        tried = 0 if mixed and size > 2 * shrinkage and depth < _MOST_DEPTH and len(bins) else tries
+        for _ in range(3 * tries):
+            if tried == tries:
+                break
+            state, at = _draw(state, len(bins))
+            column = bins[at]
+            state, place = _draw(state, size)
+            one = other = np.int64(column[rows[place]])
+            state, place = _draw(state, size)
+            for _ in range(size):
+                other = np.int64(column[rows[place]])
+                if other != one:
+                    break
+                place = place + 1 if place + 1 < size else 0
+            if other == one:
+                continue
+            tried += 1
+            low, span = one, 0
+            if not is_category[at] and one:
+                state, low = _draw(state, 2)
+                state, step = _draw(state, abs(one - other))
+                span = max(min(one, other) + step - low, 0)
+
+            count = 0
+            if width == 1:
+                total = 0.0
+                for row in rows:
+                    goes_left = np.uint8(column[row] - low) <= span
+                    count += goes_left
+                    total += goes_left * amounts[row]
+                left[0] = total
+            else:
+                left[:] = 0.0
+                for row in rows:
+                    goes_left = np.uint8(column[row] - low) <= span
+                    count += goes_left
+                    left[slots[row]] += goes_left
+            if 0 < count < size:
+                inside = outside = 0.0
+                for slot in range(width):
+                    inside += left[slot] ** 2
+                    outside += (totals[slot] - left[slot]) ** 2
+                gain = inside / count + outside / (size - count)
+                if gain > best:
+                    best, best_column, best_low, best_span = gain, at, low, span
+
+        if best < 0:
+            for row in asked[first:last]:
+                for slot in range(width):
+                    sums[row, slot] += path[depth, slot]
+            continue
+        cut = start + _partition(rows, bins[best_column], best_low, best_span)
+        middle = first + _partition(asked[first:last], asked_bins[best_column], best_low, best_span)
+        # Each node has a seed of its own, so a branch that no asked row takes need not be grown.
+        if middle < last:
+            stack.append((cut, stop, middle, last, depth + 1, state ^ 0x9E3779B9))
+        if first < middle:
+            stack.append((start, cut, first, middle, depth + 1, state))
+
+
+@kernel()
+def _draw(state: int, below: int) -> tuple[int, int]:
+    """The next state of a linear congruential generator, and a number under `below`."""
+    state = (state * 1664525 + 1013904223) & 0xFFFFFFFF
+    return state, (state * below) >> 32
+
+
+@kernel()
+def _partition(rows: Rows, column: Bins, low: int, span: int) -> int:
+    """Move the rows that go left to the front, without a branch to mispredict, and count them."""
+    count = np.uint64(0)
+    for at in range(len(rows)):
+        row = rows[at]
+        rows[at] = rows[count]
+        rows[count] = row
+        count += np.uint64(np.uint8(column[row] - low) <= span)
+    return int(np.int64(count))
