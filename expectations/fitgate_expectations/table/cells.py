@@ -18,6 +18,7 @@ GAP_WORDS = (*BLANKS, "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", ".
 FLAG_WORDS = (("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"))
 
 _LOW_BITS = 2047  # what a float64 cannot hold of a 64-bit integer
+_PRIVATE_BITS = 2**32 - 1  # an origin is stored, and must not give the smallest cell away
 
 
 def holds_numbers(series: pd.Series) -> bool:
@@ -74,7 +75,7 @@ def exceeds_float(series: pd.Series) -> bool:
 
 def exact_origin(series: pd.Series) -> int:
     """What to subtract from such integers, so that a float keeps their differences."""
-    return int(series.min()) & ~_LOW_BITS if exceeds_float(series) else 0
+    return int(series.min()) & ~_PRIVATE_BITS if exceeds_float(series) else 0
 
 
 def numbers(series: pd.Series, origin: int = 0) -> Floats:

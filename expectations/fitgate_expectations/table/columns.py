@@ -1,7 +1,7 @@
 """A typed column: how its cells become floats, and how floats become cells again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
@@ -16,7 +16,7 @@ from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.table import cells
 from fitgate_expectations.table.cells import Level
 
-#: The code of a level that the column did not have when it was described.
+#: The code of a level that is not among the column's `levels`: a new one, or a pooled one.
 UNSEEN = -1.0
 DAY = 86_400.0
 
@@ -46,7 +46,8 @@ class Column:
 
     `levels` lists a category's levels by code, or the two words of a flag. `origin` is subtracted
     from huge integers. Legal values are multiples of `step`: 1 for integers, a day for plain
-    dates, and 0 where any value will do.
+    dates, and 0 where any value will do. `rare` holds the levels that few rows share, and `pooled`
+    says that such levels were taken out of `levels`, so that an unlisted one need not be new.
     """
 
     name: str
@@ -54,6 +55,15 @@ class Column:
     levels: tuple[Level, ...] = ()
     origin: int = 0
     step: float = 0.0
+    pooled: bool = False
+    rare: frozenset[Level] = field(default=frozenset(), compare=False, repr=False)
+
+    def shareable(self) -> Self:
+        """The column without its rare levels, which it then encodes as `UNSEEN`."""
+        if not self.rare:
+            return self
+        common = tuple(level for level in self.levels if level not in self.rare)
+        return replace(self, levels=common, pooled=True, rare=frozenset())
 
     def encode(self, series: pd.Series) -> Floats:
         """Cells as floats, with NaN for a gap or an infinite value. Never write to the result.
@@ -97,7 +107,9 @@ class Column:
 
     def to_state(self) -> dict[str, Any]:
         """The column as JSON values."""
-        return {**asdict(self), "kind": self.kind.value, "levels": list(self.levels)}
+        state = {**asdict(self), "kind": self.kind.value, "levels": list(self.levels)}
+        del state["rare"]
+        return state
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:

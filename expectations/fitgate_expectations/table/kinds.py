@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api import types
 
 from fitgate_expectations.errors import FitgateError
-from fitgate_expectations.limits import MAX_LEVELS
+from fitgate_expectations.limits import FEWEST_SHARING_ROWS, MAX_LEVELS
 from fitgate_expectations.stats.arrays import Floats, is_constant
 from fitgate_expectations.table import cells
 from fitgate_expectations.table.columns import DAY, ORDERED, Column, Kind
@@ -49,7 +49,11 @@ def describe(series: pd.Series, kind: Kind | None = None, *, screen: bool = True
         )
     levels = {cells.as_level(value) for value in found.tolist()}
     ordered = sorted(levels, key=lambda level: (isinstance(level, str), level))
-    return Column(name, Kind.CATEGORY, tuple(ordered), step=1.0)
+    column = Column(name, Kind.CATEGORY, tuple(ordered), step=1.0)
+    codes = column.encode(series)
+    rows = np.bincount(codes[codes >= 0].astype(np.intp), minlength=len(ordered))
+    rare = frozenset(ordered[code] for code in np.flatnonzero(rows < FEWEST_SHARING_ROWS))
+    return replace(column, rare=rare)
 
 
 def name_words(name: str) -> list[str]:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from fitgate_expectations.limits import FEWEST_SHARING_ROWS
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.table.cells import Level, as_level, distinct, exceeds_float, holds_numbers
 from fitgate_expectations.table.columns import UNSEEN, Column, Kind, put
@@ -52,11 +53,32 @@ class Margin:
             column = replace(column, levels=(*column.levels, level))
         return cls(column, lowest, highest, commonest, content, level)
 
+    @classmethod
+    def shareable(cls, column: Column, values: Floats, series: pd.Series, own_level: bool) -> Self:
+        """As `measure`, but fit to be stored: it holds nothing that few rows share.
+
+        Each end of the range is the mean of the few values nearest to it. Rare levels are pooled,
+        so cells must be encoded anew, with `read`.
+        """
+        if column.kind is not Kind.CATEGORY:
+            margin = cls.measure(column, values, series, own_level)
+            lowest, highest = np.clip(_shared_range(values), margin.lowest, margin.highest).tolist()
+            return replace(margin, lowest=lowest, highest=highest)
+        shared = column.shareable()
+        codes = shared.encode(series)
+        rows = np.bincount(codes[codes >= 0].astype(np.intp), minlength=1)
+        # Where every level is rare, none can be predicted.
+        level = _spare_level(series, column.levels) if own_level or not shared.levels else None
+        if level is not None and np.isnan(codes).any():
+            shared = replace(shared, levels=(*shared.levels, level))
+        content = pd.api.types.infer_dtype(series)
+        return cls(shared, 0.0, len(rows) - 1.0, float(rows.argmax()), content, level)
+
     @property
     def gap_code(self) -> float:
         """The code of `gap_level`."""
         levels = self.column.levels
-        return len(levels) - 1.0 if levels[-1] == self.gap_level else UNSEEN
+        return len(levels) - 1.0 if levels[-1:] == (self.gap_level,) else UNSEEN
 
     def read(self, series: pd.Series) -> Any:
         """The encoded cells. Infinite values may remain, for the caller to turn into gaps."""
@@ -73,6 +95,8 @@ class Margin:
         """The column's cells with encoded `values` at `rows`; a NaN there takes the centre."""
         if isinstance(series.dtype, pd.SparseDtype):
             return pd.array(self.write(series.sparse.to_dense(), rows, values), dtype=series.dtype)
+        if self.column.pooled and not self.column.levels and self.gap_level is None:
+            return series.array
         like, every_row = series, len(rows) == len(series)
         if every_row and self.content in _SPECIMENS and series.dtype.name in ("object", "float64"):
             # Nothing but gaps: only the training rows can tell what sort of cell belongs here.
@@ -135,6 +159,13 @@ def spare_name(stem: str, taken: Collection[Any]) -> str:
     """`stem`, or else the first of `stem_2`, `stem_3` and so on that is not taken."""
     names = chain([stem], (f"{stem}_{number}" for number in count(2)))
     return next(name for name in names if name not in taken)
+
+
+def _shared_range(values: Floats) -> list[float]:
+    observed = values[~np.isnan(values)]
+    few = min(FEWEST_SHARING_ROWS, len(observed))
+    observed.partition([few - 1, -few])
+    return [float(np.sort(end).mean()) for end in (observed[:few], observed[-few:])]
 
 
 def _spare_level(series: pd.Series, levels: Collection[Level]) -> Level | None:

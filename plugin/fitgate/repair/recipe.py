@@ -61,6 +61,9 @@ class Recipe:
     outputs: tuple[str, ...]
     steps: tuple[Step, ...]
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "needed", tuple(column.shareable() for column in self.needed))
+
     @property
     def decisions(self) -> tuple[Decision, ...]:
         """Every choice, in the order it was made."""
@@ -89,7 +92,8 @@ class Recipe:
         as_text = [
             column.name
             for column in self.needed
-            if column.levels and all(isinstance(level, str) for level in column.levels)
+            if (column.levels or column.pooled)
+            and all(isinstance(level, str) for level in column.levels)
         ]
         spellings = {name: getattr(self.settings, name) for name in _SPELLINGS}
         return read_source(path, ReadOptions(**spellings | options, text_columns=tuple(as_text)))
@@ -139,7 +143,8 @@ class Recipe:
             values = column.encode(frame[labels[column.name]])
             unseen = np.count_nonzero(values == UNSEEN) if column.kind is Kind.CATEGORY else 0
             if unseen:
-                message = f"{column.name!r} has an unseen level in {counted(int(unseen), 'row')}."
+                level = "a rare or unseen level" if column.pooled else "an unseen level"
+                message = f"{column.name!r} has {level} in {counted(int(unseen), 'row')}."
                 warnings.warn(f"{message} It is kept as it is.", NewDataWarning, stacklevel=3)
             elif len(frame) > 1 and column.name in self.outputs and np.isnan(values).all():
                 fills = any(step.name == "impute" for step in self.steps)
