@@ -68,6 +68,11 @@ class FixResult(Shown):
         """Every choice, in the order it was made."""
         return self.recipe.decisions
 
+    @property
+    def signal(self) -> Mapping[str, Any] | None:
+        """Held-out scores, as `signal["linear"]["before"]` or `signal["trees"]["after"]`."""
+        return next((m.details for m in self.after.measurements if m.check == "signal"), None)
+
     def transform(self, table: Any) -> Any:
         """New data with the same columns and fills. It is never resampled."""
         return self.recipe.transform(table)
@@ -81,5 +86,6 @@ class FixResult(Shown):
             "before": self.before.to_dict(),
             "after": self.after.to_dict(),
             "decisions": jsonable(self.decisions),
+            "signal": jsonable(self.signal),
             "class_weights": jsonable(self.class_weights),
         }

@@ -5,22 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 
-def shortened(name: str, most: int = 40) -> str:
-    """A name without its middle, since long names tend to differ at their ends."""
-    tail = (most - 1) // 2
-    return name if len(name) <= most else f"{name[: most - 1 - tail]}…{name[-tail:]}"
-
-
-def together(names: Sequence[str]) -> str:
-    """The label of a pair or a set of columns."""
-    if len(names) > 3:
-        return f"{shortened(names[0])} + {len(names) - 1:,} more"
-    return " + ".join(shortened(name, 54 // len(names)) for name in names)
-
-
 @dataclass(frozen=True)
 class Bar:
-    """One row of a chart. `text` is its figure as shown, and a `marked` row stands out.
+    """One row of a chart. `text` is its figure as shown, a `marked` row is at fault, and a
+    `chosen` one is the best.
 
     With an `interval`, the row is a dot on a line instead of a bar.
     """
@@ -30,13 +18,14 @@ class Bar:
     text: str
     marked: bool = False
     interval: tuple[float, float] | None = None
+    chosen: bool = False
 
 
 @dataclass(frozen=True)
 class Chart:
     """Rows on one scale, which runs over `span`. A dashed line marks `limit`, named by `legend`.
 
-    `empty` is shown in place of no rows.
+    `empty` is shown in place of no rows. `whole_labels` are shortened already.
     """
 
     title: str
@@ -47,6 +36,7 @@ class Chart:
     legend: str = ""
     logarithmic: bool = False
     empty: str = "Not assessed."
+    whole_labels: bool = False
 
     def position(self, value: float) -> float:
         """How far along the scale a value lies, in per cent. One beyond it stops at its end."""

@@ -7,6 +7,7 @@ from rich.text import Text
 from fitgate.compare.comparison import Comparison
 from fitgate.report.comparison_tables import main_table, subject
 from fitgate.report.console import _facts, _run, _stacked, harmless
+from fitgate.report.wording import MECHANISMS
 
 
 def comparison_view(comparison: Comparison) -> RenderableType:
@@ -19,11 +20,12 @@ def comparison_view(comparison: Comparison) -> RenderableType:
     for row in rows:
         figures.add_row(*map(Text, row), style="bold" if row[0] == advice.method else None)
     facts = [("study", comparison.design), *(("table", note) for note in comparison.notes)]
+    facts += [("gaps", MECHANISMS)] if comparison.study == "imputers" else []
     remarks = [("noise", remark) for remark in comparison.remarks]
     return _stacked(
         Text.assemble((comparison.study.upper(), "bold"), "  ", harmless(subject(comparison))),
         _facts(facts),
         figures,
-        _facts([*remarks, *_run(comparison.run_id)]),
+        _facts([*remarks, *_run(comparison)]),
         _facts([("advice", advice.text), ("option", f"fitgate fix {advice.option}")]),
     )

@@ -56,7 +56,9 @@ def _chart(comparison: Comparison, measure: str) -> Chart:
         value, margin = row[measure], row.get(f"{measure}_margin")
         interval = None if margin is None else (value - margin, value + margin)
         is_chosen = row["method"] == comparison.recommendation.method
-        bars.append(Bar(row["method"], value, cell(measure, value), is_chosen, interval))
+        bars.append(
+            Bar(row["method"], value, cell(measure, value), interval=interval, chosen=is_chosen)
+        )
     title = heading(measure)[0].upper() + heading(measure)[1:]
     if not (ends := [end for bar in bars for end in bar.interval or ()]):
         return Chart(title, bars)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -29,29 +29,26 @@ def harmless(text: str) -> str:
 
 def report_view(report: Report) -> RenderableType:
     """A check: the verdict, the findings, worst first, and what was not assessed."""
-    facts = [("columns", wording.kinds_summary(report)), *_context(report), *_run(report.run_id)]
+    facts = [("columns", wording.kinds_summary(report)), *_context(report), *_run(report)]
     return _stacked(
         _headline(report.passed, wording.subject(report)), _findings(report), _facts(facts)
     )
 
 
 def fix_view(result: FixResult) -> RenderableType:
-    """A repair: what failed, what was done, before beside after, and what is left."""
-    figures = Table("check", box=None, pad_edge=False, header_style="dim")
-    for heading in ("before", "after", "limit"):
-        figures.add_column(heading, justify="right")
-    for change in wording.changes(result):
-        figures.add_row(*map(Text, change))
+    """A repair: what was found, what was done, before beside after, and then the one verdict."""
+    scored = f"held-out {(result.signal or {}).get('metric')}"
     return _stacked(
-        _headline(result.before.passed, wording.subject(result.before)),
+        Text.assemble(("Found in ", "dim"), harmless(wording.subject(result.before))),
         _findings(result.before, advise=False),
         _facts(
             [*(("file", note) for note in result.before.notes), *wording.repair_summary(result)]
         ),
-        figures,
+        _figures(("check", "before", "after", "limit"), wording.changes(result)),
+        _figures((scored, "before", "after", "change"), wording.scores(result)),
         _headline(result.passed, wording.subject(result.after)),
         _findings(result.after),
-        _facts(_run(result.run_id, ", or ask `fitgate why RUN COLUMN`")),
+        _facts(_run(result, ", or ask `fitgate why RUN COLUMN`")),
     )
 
 
@@ -85,7 +82,7 @@ def _lines(findings: list[Finding], advise: bool) -> Iterator[str]:
     for (seen, step), (_, next_step) in pairwise([*parts, ("", "")]):
         yield f"{seen} {step}" if advise and step not in ("", next_step) else seen
     if rest := len(findings) - len(shown):
-        yield f"And {rest:,} more: see `--report` or `--json`."
+        yield f"And {rest:,} more, in the HTML report."
 
 
 def _context(report: Report) -> Iterator[tuple[str, str]]:
@@ -95,12 +92,25 @@ def _context(report: Report) -> Iterator[tuple[str, str]]:
     for check, group in groupby(skipped, lambda item: item.check):
         items = list(group)
         columns = counted(len({name for item in items for name in item.columns}), "column")
-        reason = items[0].reason if len(items) == 1 else f"{columns}; see `--report` or `--json`."
+        reason = items[0].reason if len(items) == 1 else f"{columns}; the HTML report says why."
         yield "not assessed", f"{check}: {reason}"
 
 
-def _run(run_id: str | None, more: str = "") -> list[tuple[str, str]]:
-    return [("run", f"{run_id} (see it with `mlflow ui`{more})")] if run_id else []
+def _figures(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    figures = Table(headings[0], box=None, pad_edge=False, header_style="dim")
+    for heading in headings[1:]:
+        figures.add_column(heading, justify="right")
+    for row in rows:
+        figures.add_row(*map(Text, row))
+    return figures
+
+
+def _run(result: Any, more: str = "") -> list[tuple[str, str]]:
+    if not result.run_id:
+        return []
+    url = getattr(result, "run_url", None)
+    where = f"at {url}" if url else "with `mlflow ui`"
+    return [("run", f"{result.run_id} (see it {where}{more})")]
 
 
 def _facts(facts: Iterable[tuple[str, str]]) -> Table:

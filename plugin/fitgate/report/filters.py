@@ -7,8 +7,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from fitgate.report.charts import shortened
 from fitgate.report.console import harmless
+from fitgate.report.names import shortened
 from fitgate_expectations.findings import Finding
 
 _LONGEST_NAME = 60

@@ -11,7 +11,8 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
 from fitgate.core.results import Report
-from fitgate.report.charts import Bar, Chart, shortened, together
+from fitgate.report.charts import Bar, Chart
+from fitgate.report.names import shortened, together
 from fitgate.report.overview import measurement, statistic
 from fitgate_expectations.stats.arrays import Floats, Ints, reaches
 
@@ -83,7 +84,13 @@ class Heatmaps(NamedTuple):
             Bar(cell.hint, abs(cell.value), f"{cell.value:z.3f}", cell.failing)
             for cell in self.grid.cells[:_MOST_RANKED_PAIRS]
         ]
-        return Chart("Strongest pairs", bars, limit=self.limit, legend=f"limit {self.limit:g}")
+        return Chart(
+            "Strongest pairs",
+            bars,
+            limit=self.limit,
+            legend=f"limit {self.limit:g}",
+            whole_labels=True,
+        )
 
 
 def heatmaps(report: Report) -> Heatmaps | None:

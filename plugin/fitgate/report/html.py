@@ -1,6 +1,6 @@
 """The self-contained HTML report: no network, no script, and none of the user's rows."""
 
-from functools import cache, singledispatch
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -10,20 +10,24 @@ from fitgate.compare.comparison import Comparison
 from fitgate.core.results import Report
 from fitgate.repair.result import FixResult
 from fitgate.report import filters, overview, panels, wording
-from fitgate.report.charts import shortened
 from fitgate.report.comparison_page import comparison_context
 from fitgate.report.console import harmless
 from fitgate.report.heatmap import heatmaps
+from fitgate.report.names import shortened, telling_apart
 from fitgate_expectations.wording import counted
 
 
-@singledispatch
-def render_html(result: object) -> str:
-    """The page of a `Report`, a `FixResult`, or any other result that has registered one."""
-    raise TypeError(f"A {type(result).__name__} has no HTML report.")
+def render_html(result: Report | FixResult | Comparison) -> str:
+    """The page of a result."""
+    if isinstance(result, Comparison):
+        return render_page("comparison.html", **comparison_context(result))
+    if isinstance(result, Report):
+        with telling_apart(result.kinds):
+            return _check_page(result)
+    with telling_apart({**result.before.kinds, **result.after.kinds}):
+        return _fix_page(result)
 
 
-@render_html.register
 def _check_page(report: Report) -> str:
     return render_page(
         "check.html",
@@ -34,7 +38,6 @@ def _check_page(report: Report) -> str:
     )
 
 
-@render_html.register
 def _fix_page(result: FixResult) -> str:
     return render_page(
         "fix.html",
@@ -43,11 +46,6 @@ def _fix_page(result: FixResult) -> str:
         heatmaps={"Before": heatmaps(result.before), "After": heatmaps(result.after)},
         sections=panels.compared_sections(result.before, result.after),
     )
-
-
-@render_html.register
-def _comparison_page(comparison: Comparison) -> str:
-    return render_page("comparison.html", **comparison_context(comparison))
 
 
 def render_page(template: str, **context: Any) -> str:

@@ -1,5 +1,6 @@
 """The summaries at the head and the foot of an HTML report."""
 
+import math
 from collections import Counter
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from fitgate.core.results import Measurement, Report
 from fitgate.repair.result import FixResult
 from fitgate.report.wording import figure
 from fitgate_expectations.checks.catalog import check_named
+from fitgate_expectations.defaults import CORRELATION_METHODS
 from fitgate_expectations.findings import SEVERITIES
 from fitgate_expectations.wording import counted
 
@@ -21,10 +23,11 @@ _STATISTICS = {
 
 
 class Reading(NamedTuple):
-    """A check's worst value, and its state: a severity, "ok" or "skipped"."""
+    """A check's figure, its limit, and its state: a severity, "accepted", "ok" or "skipped"."""
 
     text: str
     state: str
+    limit: str
 
 
 class Tile(NamedTuple):
@@ -33,7 +36,6 @@ class Tile(NamedTuple):
     title: str
     reading: Reading
     earlier: Reading | None
-    limit: str
 
 
 def title(check: str) -> str:
@@ -58,21 +60,31 @@ def tiles(report: Report, before: Report | None = None) -> list[Tile]:
     """A tile for each check that ran."""
     measured = (*report.measurements, *(() if before is None else before.measurements))
     ran = [*(m.check for m in measured), *(finding.check for finding in report.findings)]
-    found = []
-    for check in dict.fromkeys(ran):
-        limit = measurement(report, check).threshold
-        earlier = None if before is None else _reading(before, check)
-        legend = "" if limit is None else f"limit {figure(check, limit)}"
-        found.append(Tile(title(check), _reading(report, check), earlier, legend))
-    return found
+    return [
+        Tile(
+            title(check),
+            _reading(report, check),
+            None if before is None else _reading(before, check),
+        )
+        for check in dict.fromkeys(ran)
+    ]
 
 
 def _reading(report: Report, check: str) -> Reading:
+    """The figure that the state rests on: the worst finding's, where there is one."""
     measured = measurement(report, check)
+    value, limit = measured.observed, measured.threshold
     # GX's own Expectations have no limit of ours, and may pass without a number to show.
-    state = "skipped" if measured.observed is None and measured.threshold is not None else "ok"
-    severities = (finding.severity for finding in report.findings if finding.check == check)
-    return Reading(figure(check, measured.observed), next(severities, state))
+    state = "skipped" if value is None and limit is not None else "ok"
+    if found := [finding for finding in report.findings if finding.check == check]:
+        worst = found[0]
+        state = worst.severity if worst.accepted is None else "accepted"
+        if worst.value is None or worst.threshold is None:
+            alike = sum(finding.severity == worst.severity for finding in found)
+            return Reading(counted(alike, "finding"), state, "")
+        value, limit = worst.value, worst.threshold
+    legend = "" if limit is None or state == "skipped" else f"limit {figure(check, limit)}"
+    return Reading(figure(check, value, limit), state, legend)
 
 
 def tally(report: Report) -> str:
@@ -96,7 +108,11 @@ def dropped(result: FixResult) -> list[Decision]:
     return [decision for decision in result.decisions if decision.action == "drop_column"]
 
 
-def evidence(decision: Decision) -> str:
-    """`VIF 12.3`: the figure that a decision rests on."""
+def evidence(decision: Decision, before: Report) -> str:
+    """`VIF 12.3`: the figure that a decision rests on, with a correlation's sign."""
+    value, matrix = decision.value, before.correlations
+    is_correlation = value and decision.statistic in CORRELATION_METHODS
+    if is_correlation and matrix is not None and {decision.column, decision.rival} <= set(matrix):
+        value = math.copysign(value or 0, matrix.loc[decision.column, decision.rival])
     check = "missingness" if decision.statistic == "missing_share" else ""
-    return f"{statistic(decision.statistic or '')} {figure(check, decision.value)}"
+    return f"{statistic(decision.statistic or '')} {figure(check, value)}"

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fitgate.core.results import Measurement, Report
-from fitgate.report.charts import Bar, Chart, together
+from fitgate.report.charts import Bar, Chart
+from fitgate.report.names import together
 from fitgate.report.overview import measurement
 from fitgate.report.wording import figure
 from fitgate_expectations.wording import counted
@@ -56,7 +57,7 @@ def _ranked(title: str, values: Mapping[str, float], measured: Measurement, top:
     """Values against the check's limit, worst first."""
     limit = measured.threshold
     bars = [
-        Bar(name, value, figure(measured.check, value), limit is not None and value >= limit)
+        Bar(name, value, figure(measured.check, value, limit), limit is not None and value >= limit)
         for name, value in sorted(values.items(), key=lambda item: -item[1])
     ]
     legend = f"limit {figure(measured.check, limit)}"
@@ -98,13 +99,13 @@ def _gaps(measured: Measurement, report: Report) -> list[Chart]:
     shares = _ranked("Share missing", measured.details.get("shares", {}), measured, top)
     patterns = [
         Bar(
-            together(pattern["columns"]) or "(complete)",
+            f"{number}. {together(pattern['columns']) if pattern['columns'] else '(complete)'}",
             pattern["rows"] / report.rows,
             counted(pattern["rows"], "row"),
         )
-        for pattern in measured.details.get("patterns", ())
+        for number, pattern in enumerate(measured.details.get("patterns", ()), 1)
     ]
-    charts = [shares, Chart("Commonest patterns of gaps", patterns)]
+    charts = [shares, Chart("Commonest patterns of gaps", patterns, whole_labels=True)]
     return charts if measured.observed is None else [replace(c, empty="No gaps.") for c in charts]
 
 
@@ -126,7 +127,7 @@ def _noise(measured: Measurement, report: Report) -> list[Chart]:
 def _pairs(measured: Measurement, report: Report) -> list[Chart]:
     pairs = measured.details.get("pairs", ())
     bars = [Bar(together(p["columns"]), p["value"], f"{p['value']:.3f}", True) for p in pairs]
-    chart = replace(_ranked("Cramér's V", {}, measured, 1), bars=bars)
+    chart = replace(_ranked("Cramér's V", {}, measured, 1), bars=bars, whole_labels=True)
     return [chart if measured.observed is None else replace(chart, empty="No pair fails.")]
 
 

@@ -8,8 +8,14 @@ from typing import NamedTuple
 from fitgate.core.results import Report
 from fitgate.repair.result import FixResult
 from fitgate_expectations.checks.catalog import check_named
+from fitgate_expectations.stats.arrays import reaches
 from fitgate_expectations.wording import counted, listed
 
+MECHANISMS = (
+    "Under MCAR, cells go missing by chance. Under MAR, another column decides which go. Under NI "
+    "(non-ignorable), the cell's own value does."
+)
+_MOST_DROPPED = 60
 _KIND_NOUNS = {
     "category": ("category", "categories"),
     "text": ("free text", "free text"),
@@ -27,18 +33,37 @@ class Change(NamedTuple):
     limit: str
 
 
-def figure(check: str, value: float | None) -> str:
-    """A check's value as people read it."""
+class Score(NamedTuple):
+    """One model's held-out score before and after a repair, as text."""
+
+    model: str
+    before: str
+    after: str
+    change: str
+
+
+def figure(check: str, value: float | None, limit: float | None = None) -> str:
+    """A check's value as people read it. One that is under its limit never rounds up to it."""
     if value is None:
         return "-"
     if math.isinf(value):
         return "infinite"
     unit = declared.unit if (declared := check_named(check)) else "number"
-    if unit == "share":
-        return f"{value:.1%}"
     if unit == "p-value" and value < 1e-4:
         return "<0.0001"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    if unit == "share" and 0 < value < 0.0005:
+        return "<0.1%"
+
+    def spelled(number: float, digits: int) -> str:
+        if unit == "share":
+            return f"{number:.{digits - 2}%}"
+        return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.{digits}g}"
+
+    digits = 3
+    while limit and not reaches(value, limit) and spelled(value, digits) == spelled(limit, digits):
+        if (digits := digits + 1) > 9:
+            break
+    return spelled(value, digits)
 
 
 def size(report: Report) -> str:
@@ -66,10 +91,21 @@ def kinds_summary(report: Report) -> str:
 def changes(result: FixResult) -> Iterator[Change]:
     """Before beside after, for each check that measured something."""
     after = {measured.check: measured.observed for measured in result.after.measurements}
-    for measured in result.before.measurements:
-        values = (measured.observed, after.get(measured.check), measured.threshold)
-        if values[:2] != (None, None):
-            yield Change(measured.check, *(figure(measured.check, value) for value in values))
+    for check, observed, limit in (
+        (m.check, m.observed, m.threshold) for m in result.before.measurements
+    ):
+        if (observed, after.get(check)) != (None, None):
+            values = (figure(check, value, limit) for value in (observed, after.get(check), limit))
+            yield Change(check, *values)
+
+
+def scores(result: FixResult) -> Iterator[Score]:
+    """What the repair did to each model, if it had a target."""
+    signal = result.signal or {}
+    for model, title in (("linear", "linear model"), ("trees", "tree model")):
+        if model in signal:
+            before, after = signal[model]["before"], signal[model]["after"]
+            yield Score(title, f"{before:.3f}", f"{after:.3f}", f"{after - before:+z.3f}")
 
 
 def repair_summary(result: FixResult) -> Iterator[tuple[str, str]]:
@@ -81,7 +117,7 @@ def repair_summary(result: FixResult) -> Iterator[tuple[str, str]]:
         summed = []
         if len(dropped) > 3:
             summed += dropped
-            names = listed((d.column for d in dropped), most=5)
+            names = listed((d.column for d in dropped), most=_MOST_DROPPED)
             yield label, f"Dropped {counted(len(dropped), 'column')}: {names}."
         if len(fills) > 3:
             summed += fills
