@@ -50,6 +50,8 @@ class Draft(ABC):
         The first check's, if there was one.
     measurements : list of Measurement
         What the steps measured, for the last report.
+    changes : list of DataFrame
+        What cleaning changed so far, in parts of `FixResult.changes`.
     row_origin, filled, class_weights
         As in `FixResult`.
     """
@@ -66,6 +68,7 @@ class Draft(ABC):
         self.decisions: list[Decision] = []
         self.findings_before: Sequence[Finding] = ()
         self.measurements: list[Measurement] = []
+        self.changes: list[Any] = []
         self.filled: Mapping[str, Any] = {}
         self.class_weights: Mapping[Level, float] | None = None
 

@@ -1,6 +1,6 @@
 """A pandas frame part-way through its repair."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from fitgate.remedies.rebalance.plan import Plan
 from fitgate.remedies.rebalance.rebalancer import Rebalancer
 from fitgate.repair.draft import Draft, Replayable
 from fitgate_expectations.engines.frame import FrameProfile
-from fitgate_expectations.stats.arrays import Mask
+from fitgate_expectations.stats.arrays import Ints, Mask
 
 
 class FrameDraft(Draft):
@@ -50,6 +50,19 @@ class FrameDraft(Draft):
         """Leave out the other rows, before any is invented."""
         self._input_rows = self._input_rows[kept]
         self.profile = self.real_rows = self._changed(self.data.take(np.flatnonzero(kept)))
+
+    def record_changes(self, step: str, rows: Ints, name: str) -> None:
+        """Note the cells of a column that a step is about to replace, or to leave out."""
+        old = self.profile.series(name).iloc[rows].to_numpy(object)
+        found = {"step": step, "row": self._input_rows[rows], "column": name, "old": old}
+        self.changes.append(pd.DataFrame(found).astype({"old": object}))
+
+    def replace_columns(self, columns: Mapping[str, pd.Series]) -> None:
+        """Give these columns other cells, before any row is invented."""
+        frame = self.data.copy(deep=False)
+        for name, cells in columns.items():
+            frame.isetitem(self.profile.names.index(name), cells)
+        self.profile = self.real_rows = self._changed(frame)
 
     def apply(self, step: Replayable) -> None:
         self.profile = self.real_rows = self._changed(step.transform(self.data))

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from fitgate.core.decisions import Decision, surviving
 from fitgate.core.results import Report
 from fitgate.core.settings import Settings
@@ -37,6 +39,7 @@ def repair_table(table: Table, settings: Settings) -> FixResult:
         draft.row_origin,
         {name: rows for name, rows in draft.filled.items() if name in recipe.outputs},
         draft.class_weights,
+        pd.concat(draft.changes, ignore_index=True) if draft.changes else None,
     )
 
 

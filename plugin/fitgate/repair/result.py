@@ -34,6 +34,9 @@ class FixResult(Shown):
         For each imputed column, the input positions of its filled cells.
     class_weights : mapping or None
         Each class's weight, after `rebalance="weights"`.
+    changes : DataFrame or None
+        What `clean` changed, if anything: the `step`, the `row` as a position in the input, the
+        `column`, and its `old` value. A row left out for its label has the target's column.
     run_id, recording_error : str or None
         The MLflow run, or why a run that should have been recorded was not.
 
@@ -52,6 +55,7 @@ class FixResult(Shown):
     row_origin: Any
     filled: Mapping[str, Any]
     class_weights: Mapping[Level, float] | None = None
+    changes: Any = None
     run_id: str | None = None
     recording_error: str | None = None
 
