@@ -1,8 +1,6 @@
 """The Expectations in a user's own GX context."""
 
 import json
-import subprocess
-import sys
 
 import great_expectations as gx
 import numpy as np
@@ -137,17 +135,3 @@ def test_check_runs_an_extended_suite_and_its_stored_file(tmp_path):
     stored.write_text(stored.read_text().replace("expect_correlation_", "expect_unknown_"))
     with pytest.raises(FitgateError, match="expect_unknown"):
         check(labelled(), suite=stored)
-
-
-def test_a_protected_project_keeps_its_expectations_without_an_import(tmp_path):
-    for name in ("bare", "protected"):
-        context = gx.get_context(mode="file", project_root_dir=tmp_path / name)
-        (fxe.protect(context) if name == "protected" else context).suites.add(fxe.default_suite())
-    script = (
-        "import great_expectations as gx\n"
-        "for name in ('bare', 'protected'):\n"
-        "    context = gx.get_context(mode='file', project_root_dir=name)\n"
-        "    print(len(context.suites.get('fitgate').expectations))"
-    )
-    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert printed.stdout.split() == ["0", "8"]

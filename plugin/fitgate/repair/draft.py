@@ -46,6 +46,8 @@ class Draft(ABC):
         The columns that new data must bring even if they are dropped.
     decisions : list of Decision
         Those of the steps so far.
+    steps : list of Step
+        The fitted steps so far.
     findings_before : sequence of Finding
         The first check's, if there was one.
     measurements : list of Measurement
@@ -66,6 +68,7 @@ class Draft(ABC):
         self.leaks: Sequence[str] = ()
         self.needed: set[str] = set()
         self.decisions: list[Decision] = []
+        self.steps: list[Replayable] = []
         self.findings_before: Sequence[Finding] = ()
         self.measurements: list[Measurement] = []
         self.changes: list[Any] = []

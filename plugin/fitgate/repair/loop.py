@@ -60,6 +60,7 @@ def run_steps(draft: Draft, steps: Sequence[type[Step]] = STEPS) -> Recipe:
             continue
         fitted = [*(_with_heirs(earlier, step.decisions) for earlier in fitted), step]
         draft.decisions += step.decisions
+        draft.steps.append(step)
         added = [d.column for d in step.decisions if d.action == "add_column" and d.column]
         draft.features = surviving(dict.fromkeys([*draft.features, *added]), step.decisions)
     draft.remove_dropped()

@@ -37,8 +37,8 @@ class FixResult(Shown):
     changes : DataFrame or None
         What `clean` changed, if anything: the `step`, the `row` as a position in the input, the
         `column`, and its `old` value. A row left out for its label has the target's column.
-    run_id, recording_error : str or None
-        The MLflow run, or why a run that should have been recorded was not.
+    run_id, run_url, recording_error : str or None
+        The MLflow run and its page, or why a run that should have been recorded was not.
 
     Examples
     --------
@@ -57,6 +57,7 @@ class FixResult(Shown):
     class_weights: Mapping[Level, float] | None = None
     changes: Any = None
     run_id: str | None = None
+    run_url: str | None = None
     recording_error: str | None = None
 
     @property
@@ -86,6 +87,7 @@ class FixResult(Shown):
         return {
             "passed": self.passed,
             "run_id": self.run_id,
+            "run_url": self.run_url,
             "recording_error": self.recording_error,
             "before": self.before.to_dict(),
             "after": self.after.to_dict(),
