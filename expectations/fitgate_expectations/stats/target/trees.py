@@ -43,6 +43,8 @@ class TreeModel:
     ----------
     held_out : ndarray
         Each fitted row's prediction from trees that never saw it, shaped as `outcome.matrix`.
+    gains : dict of str to float
+        The squared error that each column's splits removed, summed over the trees.
     """
 
     def __init__(
@@ -63,38 +65,40 @@ class TreeModel:
         random = np.random.default_rng(seed)
         self._folds = random.integers(_FOLDS, size=(rounds, shape[1]), dtype=np.uint8)
         self._seeds = random.integers(2**32, size=(rounds, _FOLDS))
-        self.held_out = self._average(self._bins, fitted=True)
+        self.held_out, gains = self._average(self._bins, fitted=True)
+        self.gains = dict(zip(sorted(features), gains.tolist(), strict=True))
 
     def predict(self, rows: Ints) -> Floats:
         """Predictions for rows of the table that were not fitted, from one tree of each round."""
         bins = np.array([one.binned(one.values[rows]) for one in self._features], np.uint8)
-        return self._average(bins.reshape(len(self._features), len(rows)), fitted=False)
+        return self._average(bins.reshape(len(self._features), len(rows)), fitted=False)[0]
 
-    def _average(self, bins: Bins, *, fitted: bool) -> Floats:
+    def _average(self, bins: Bins, *, fitted: bool) -> tuple[Floats, Floats]:
         values, classes = self._outcome.values, self._outcome.class_count
         # Two classes are one number, the share of the second, and that is quicker to sum.
         slots = values.astype(np.uint32) if classes > 2 else np.zeros(len(values), np.uint32)
         amounts = np.ones(len(values)) if classes > 2 else values - values.mean()
         is_category = np.array([one.is_category for one in self._features], dtype=bool)
 
-        def grow(rounds: slice) -> Floats:
+        def grow(rounds: slice) -> tuple[Floats, Floats]:
             sums = np.zeros((bins.shape[1], classes if classes > 2 else 1))
+            gains = np.zeros(len(bins))
             for folds, seeds in zip(self._folds[rounds], self._seeds[rounds], strict=True):
                 for fold in range(_FOLDS if fitted else 1):
                     bag = np.flatnonzero(folds != fold).astype(np.uint32)
                     asked = np.flatnonzero(folds == fold) if fitted else np.arange(len(sums))
                     _add_tree(
                         self._bins, is_category, slots, amounts, bag, self._tries,
-                        self._shrinkage, seeds[fold], bins, asked.astype(np.uint32), sums,
+                        self._shrinkage, seeds[fold], bins, asked.astype(np.uint32), sums, gains,
                     )  # fmt: skip
-            return sums
+            return sums, gains
 
         rounds = len(self._folds)
-        mean: Floats = np.sum(in_threads(grow, blocks(rounds, _ROUNDS_A_THREAD)), axis=0) / rounds
-        if classes > 2:
-            return mean
-        mean += values.mean()
-        return np.hstack([1 - mean, mean]).clip(0, 1)[:, :classes] if classes else mean
+        sums, gains = zip(*in_threads(grow, blocks(rounds, _ROUNDS_A_THREAD)), strict=True)
+        mean = np.sum(sums, axis=0) / rounds + (0 if classes > 2 else values.mean())
+        if classes in (1, 2):
+            mean = np.hstack([1 - mean, mean]).clip(0, 1)[:, :classes]
+        return mean, np.sum(gains, axis=0)
 
 
 @kernel(fastmath={"reassoc"})
@@ -110,6 +114,7 @@ def _add_tree(
     asked_bins: Bins,
     asked: Rows,
     sums: Floats,
+    gains: Floats,
 ) -> None:
     """Grow a tree on the rows `bag`, and add its predictions for the rows `asked` to `sums`.
 
@@ -183,6 +188,9 @@ def _add_tree(
                 for slot in range(width):
                     sums[row, slot] += path[depth, slot]
             continue
+        gains[best_column] += best
+        for slot in range(width):
+            gains[best_column] -= totals[slot] ** 2 / size
         cut = start + _partition(rows, bins[best_column], best_low, best_span)
         middle = first + _partition(asked[first:last], asked_bins[best_column], best_low, best_span)
         # Each node has a seed of its own, so a branch that no asked row takes need not be grown.
