@@ -87,6 +87,8 @@ class Report(Shown):
         The matrix that the correlation check judged.
     run_id, recording_error : str or None
         The MLflow run, or why a run that should have been recorded was not.
+    run_url : str or None
+        The run's page, where the store has a UI.
 
     Examples
     --------
@@ -109,6 +111,7 @@ class Report(Shown):
     correlations: pd.DataFrame | None = field(default=None, compare=False)
     run_id: str | None = None
     recording_error: str | None = None
+    run_url: str | None = None
 
     def fails(self, severity: Severity) -> bool:
         """Whether a finding of this severity fails the gate."""
