@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from fitgate.remedies.impute.bayesian import BayesianImputer as BayesianImputer
     from fitgate.remedies.impute.mean import MeanImputer as MeanImputer
     from fitgate.remedies.impute.neighbor import NeighborImputer as NeighborImputer
+    from fitgate.remedies.impute.pooling import Pooled as Pooled
     from fitgate.remedies.impute.pooling import pool as pool
     from fitgate.remedies.rebalance.rebalancer import Rebalancer as Rebalancer
     from fitgate.remedies.rebalance.weights import class_weights as class_weights
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from fitgate_expectations.errors import FitgateError as FitgateError
     from fitgate_expectations.findings import Finding as Finding
     from fitgate_expectations.findings import NotAssessed as NotAssessed
+    from fitgate_expectations.stats.missing.mcar import McarResult as McarResult
 else:
     _EXPORTS = {
         "fitgate.api": ["check", "default_suite", "fix"],
@@ -70,7 +72,7 @@ else:
         "fitgate.remedies.impute.bayesian": ["BayesianImputer"],
         "fitgate.remedies.impute.mean": ["MeanImputer"],
         "fitgate.remedies.impute.neighbor": ["NeighborImputer"],
-        "fitgate.remedies.impute.pooling": ["pool"],
+        "fitgate.remedies.impute.pooling": ["Pooled", "pool"],
         "fitgate.remedies.rebalance.rebalancer": ["Rebalancer"],
         "fitgate.remedies.rebalance.weights": ["class_weights"],
         "fitgate.remedies.select.estimators": ["AutoSpearman", "StepwiseVIF"],
@@ -80,6 +82,7 @@ else:
         "fitgate.studies": ["compare_imputers", "compare_rebalancers", "compare_selectors"],
         "fitgate_expectations.errors": ["FitgateError"],
         "fitgate_expectations.findings": ["Finding", "NotAssessed"],
+        "fitgate_expectations.stats.missing.mcar": ["McarResult"],
     }
     _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
     __all__ = sorted(_HOMES)

@@ -45,3 +45,29 @@ def test_labels_in_place_of_the_target_s_name_are_refused():
     table = labelled()
     with pytest.raises(FitgateError, match="target must be a column's name, not a Series"):
         check(table, table["y"])
+
+
+@pytest.mark.parametrize(
+    ("call", "options", "message"),
+    [
+        (check, {"impute": "knn"}, "impute does nothing for `check`"),
+        (check, {"sheet": "Data"}, "applies to a file"),
+        (fix, {"ratio": 0.5}, "`ratio=` does nothing without"),
+        (fix, {"impute": "mean", "neighbors": 3}, "`neighbors=` does nothing without"),
+    ],
+)
+def test_an_option_that_does_nothing_is_refused_unless_a_config_file_holds_it(
+    tmp_path, call, options, message
+):
+    with pytest.raises(FitgateError, match=message):
+        call(independent(), **options)
+    config = tmp_path / "fitgate.toml"
+    config.write_text("\n".join(f"{name} = {value!r}" for name, value in options.items()))
+    assert call(independent(), config=config).passed
+
+
+def test_a_default_that_is_passed_overrules_a_config_file(tmp_path):
+    (config := tmp_path / "fitgate.toml").write_text("vif_threshold = 10")
+    for options, limit in (({}, 10), ({"vif_threshold": 5.0}, 5)):
+        report = check(independent(), config=config, **options)
+        assert [m.threshold for m in report.measurements if m.check == "vif"] == [limit]

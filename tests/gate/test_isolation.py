@@ -67,3 +67,16 @@ def test_the_gate_and_the_selection_share_one_correlation_matrix(monkeypatch):
     monkeypatch.setattr(correlation, "correlate", counting)
     fix(independent().assign(twin=lambda t: t["a"]))
     assert widths.count(5) == 1
+
+
+@pytest.mark.parametrize("code", ["pass", "import fitgate.expectations", "fitgate.default_suite()"])
+def test_warnings_stay_visible_and_signals_unhandled(code):
+    script = (
+        f"import fitgate, pandas, signal, warnings\n{code}\n"
+        "train = pandas.DataFrame({'a': [1, 3, 2, 5] * 10, 'shop': list('xxxxxyyy') * 5})\n"
+        "fitgate.fix(train, track=False).transform(train.assign(shop='new'))\n"
+        "warnings.warn('mine')\n"
+        "assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert not ended.returncode and "NewDataWarning" in ended.stderr and "mine" in ended.stderr

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import sklearn
 from imblearn.pipeline import Pipeline
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -41,3 +42,27 @@ def test_its_steps_resample_in_fit_alone_under_a_grid_search(table, tmp_path):
 def test_rebalancing_is_never_skipped_in_silence(table):
     with pytest.raises(FitgateError, match=r"steps\(\)"):
         make_pipeline(Repair(rebalance="smote"), LogisticRegression()).fit(table, table["y"])
+
+
+@pytest.mark.parametrize("output", ["default", "pandas", "polars"])
+def test_a_repair_ignores_scikit_learn_s_choice_of_output(output):
+    table = with_gaps(labelled(), 0.1, spare=["y"])
+    expected = fix(table, "y").data
+    with sklearn.config_context(transform_output=output):
+        result = fix(table, "y")
+        assert result.data.equals(expected) and result.transform(table).equals(expected)
+        features = Repair().fit_transform(table.drop(columns="y"), table["y"])
+    assert np.array_equal(features.to_numpy(), expected.drop(columns="y"))
+
+
+@pytest.mark.parametrize("change", [{"repair__rebalance": "over"}, {"repair__ratio": 0.5}])
+def test_a_search_over_what_only_the_sampler_uses_is_refused(change):
+    pipeline = Pipeline(Repair(rebalance="smote").steps())
+    with pytest.raises(FitgateError, match="would do nothing. Set rebalance__"):
+        pipeline.set_params(**change)
+
+
+def test_a_target_of_one_column_still_guards_against_leaks():
+    table = labelled().assign(leak=lambda t: t["y"] * 2)
+    repair = Repair().fit(table.drop(columns="y"), table[["y"]])
+    assert [d.column for d in repair.decisions_ if d.action == "keep_column"] == ["leak"]

@@ -73,3 +73,44 @@ def test_data_docs_show_every_expectation_and_its_findings(page, faulty, tmp_pat
     text = page.inner_text("body")
     assert f"'a' and '{MARKUP}' are correlated" in text and not page.locator("img[onerror]").count()
     assert text.count(" must ") == 11 and "expect_" not in text
+
+
+def tile(page, title):
+    return " ".join(page.locator(".tiles li", has_text=title).inner_text().split())
+
+
+def test_a_repair_s_report_opens_with_what_was_done(page, faulty):
+    fix(faulty.assign(minus=-faulty["b"]), "y").to_html("report.html")
+    page.goto(Path("report.html").resolve().as_uri())
+    assert page.locator("h2").first.inner_text() == "What was done"
+    links = page.locator("nav a").evaluate_all("all => all.map(a => a.hash)")
+    assert len(links) > 4 and all(page.locator(link).count() == 1 for link in links)
+    text = page.locator("main").text_content()
+    assert "Run fitgate.fix" not in text and "Spearman's rho -1" in text
+
+
+def test_each_tile_s_figure_agrees_with_its_verdict(page):
+    table = labelled(2001, positive=0.05)
+    table.loc[:99, "b"] = np.nan
+    check(table, "y").to_html("report.html")
+    page.goto(Path("report.html").resolve().as_uri())
+    assert tile(page, "Imbalance").endswith("critical · limit 10")
+    assert tile(page, "Missingness") == "Missingness 4.998% passes · limit 5.0%"
+    table.loc[:400, "b"] = np.nan
+    fix(table, "y").to_html("report.html")
+    page.reload()
+    assert tile(page, "Missingness") == "Missingness 20.0% warning · limit 15.0%"
+
+
+def test_long_names_are_told_apart_and_the_page_follows_a_dark_theme(page):
+    names = [f"{'sensor ' * 9}{letter}{' reading' * 9}" for letter in "abcd"]
+    check(with_gaps(labelled().drop(columns="y"), 0.3).set_axis(names, axis=1)).to_html("r.html")
+    page.emulate_media(color_scheme="dark")
+    page.goto(Path("r.html").resolve().as_uri())
+    for chart in page.locator(".chart").all():
+        labels = chart.locator(".bar > :first-child").all_text_contents()
+        assert len(set(labels)) == len(labels)
+    assert len(set(page.locator("#columns .names span").all_inner_texts())) == 4
+    assert page.evaluate("getComputedStyle(document.documentElement).backgroundColor") == (
+        "rgb(20, 24, 29)"
+    )
