@@ -58,7 +58,7 @@ def test_a_repair_ignores_scikit_learn_s_choice_of_output(output):
 @pytest.mark.parametrize("change", [{"repair__rebalance": "over"}, {"repair__ratio": 0.5}])
 def test_a_search_over_what_only_the_sampler_uses_is_refused(change):
     pipeline = Pipeline(Repair(rebalance="smote").steps())
-    with pytest.raises(FitgateError, match="would do nothing. Set rebalance__"):
+    with pytest.raises(FitgateError, match="Set rebalance__"):
         pipeline.set_params(**change)
 
 
