@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chi2_contingency
+from scipy.stats import chi2_contingency, kruskal
 
 from fitgate_expectations.checks.association import judge_association
 from fitgate_expectations.engines.frame import FrameProfile
@@ -44,7 +44,7 @@ def test_a_category_is_grouped_with_its_flags_and_its_coarser_twin(rng):
         }
     )
     (finding,) = association(table).findings
-    assert set(finding.columns) == {"city", "region", "capital"}
+    assert set(finding.columns) == {"city", "region", "capital", "size"}
     assert association(table[["capital", "size"]].assign(twin=table.capital)).observed is None
 
 
@@ -58,3 +58,29 @@ def test_a_pair_that_shares_few_rows_is_not_assessed():
     verdict = association(pd.DataFrame({"a": same[:55], "b": same[45:]}))
     assert not verdict.findings
     assert "observed together in 10 rows" in verdict.not_assessed[0].reason
+
+
+def test_a_number_s_ratio_equals_one_from_kruskal_wallis(rng):
+    codes = rng.integers(5, size=300)
+    size = pd.Series(np.exp(codes + rng.standard_normal(300)).round()).mask(rng.random(300) < 0.1)
+    rows, statistic = (
+        size.count(),
+        kruskal(*(part for _, part in size.dropna().groupby(codes[size.notna()])))[0],
+    )
+    expected = np.sqrt((statistic - 4) / (rows - 5))
+    verdict = association(pd.DataFrame({"a": levels(codes), "size": size}))
+    assert verdict.observed == pytest.approx(expected)
+
+
+def test_bands_are_compared_with_their_number(reference):
+    table = pd.read_csv(reference / "cases" / "income_bands.csv")[["income"]]
+    (finding,) = association(table.assign(band=pd.qcut(table["income"], 5))).findings
+    assert set(finding.columns) == {"income", "band"} and "correlation ratio 0.98" in finding.seen
+
+
+def test_levels_that_mark_the_same_rows_are_named(rng):
+    table = pd.DataFrame({name: levels(rng.integers(8, size=900)) for name in "abcd"})
+    assert not association(table).findings
+    table.loc[:40, ["a", "c"]] = "no garage"
+    (finding,) = association(table).findings
+    assert (finding.code, finding.columns) == ("dependent_levels", ("a", "c"))

@@ -1,6 +1,6 @@
 """Turns a matrix of pairwise strengths into findings, one for each connected group."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +17,16 @@ _MOST_PAIRS_LISTED = 100
 
 
 class PairWording(NamedTuple):
-    """How a check speaks of its pairs. `advice` is completed by which columns to drop."""
+    """How a check speaks of its pairs. `advice` is completed by which columns to drop.
+
+    `statistic_of` names the statistic of the columns whose pairs have another.
+    """
 
     check: str
     statistic: str
     adjective: str
     advice: str
+    statistic_of: Mapping[str, str] = {}
 
 
 def strengths(pairs: Correlations, rows: int) -> Floats:
@@ -78,7 +82,8 @@ def judge_pairs(
 def _finding(
     members: list[str], pair: list[str], value: float, threshold: float, wording: PairWording
 ) -> Finding:
-    measured = f"{wording.statistic} {value:.2f}, limit {threshold:g}"
+    statistic = wording.statistic_of.get(pair[1], wording.statistic)
+    measured = f"{statistic} {value:.2f}, limit {threshold:g}"
     if len(members) == 2:
         seen = f"{listed(pair)} are {wording.adjective} ({measured})."
         advice = f"{wording.advice} one."

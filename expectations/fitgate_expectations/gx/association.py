@@ -1,4 +1,4 @@
-"""The Expectation on association between categories."""
+"""The Expectation on how strongly categories go with other columns."""
 
 from typing import ClassVar
 
@@ -8,12 +8,25 @@ from fitgate_expectations.gx.base import Limit, TableExpectation, limit_field
 
 
 class ExpectCategoricalAssociationToBeBelow(TableExpectation):
-    """Expect no two categories to have a Cramér's V of `threshold` or more.
+    """Expect no category to go with another column as strongly as `threshold`.
 
-    V is corrected for bias, so that many levels do not look like association.
+    Categories and flags are judged by Cramér's V, and numbers by the correlation ratio of their
+    ranks. Both are corrected for bias, so that many levels do not look like association. Levels of
+    several categories that mark the very same rows fail too.
+
+    Parameters
+    ----------
+    threshold : float, default=0.7
+        The association that fails.
+
+    Examples
+    --------
+    >>> from fitgate.expectations import ExpectCategoricalAssociationToBeBelow
+    >>> ExpectCategoricalAssociationToBeBelow(threshold=0.9).threshold
+    0.9
     """
 
     threshold: Limit = limit_field(ASSOCIATION)
 
     check: ClassVar[Check] = ASSOCIATION
-    sentence: ClassVar[str] = "Cramér's V between any two categories must be below $threshold."
+    sentence: ClassVar[str] = "A category's association with any column must be below $threshold."
