@@ -28,15 +28,20 @@ def run_suite(suite: ExpectationSuite, profile: Profile) -> list[ExpectationVali
     engine = _engine_holding(profile)
     known_profiles[engine] = profile
     try:
-        validator = _QuietValidator(engine)
-        configurations = validator.process_expectations_for_validation(
-            suite.expectation_configurations, suite.suite_parameters
-        )
-        return validator.graph_validate(configurations, {"result_format": "BASIC"})
+        return validate(engine, suite.expectation_configurations, suite.suite_parameters)
     finally:
         # The engine is in a reference cycle, which would keep the table alive until a collection.
         del known_profiles[engine]
         engine.batch_manager.batch_data_cache.clear()
+
+
+def validate(
+    engine: ExecutionEngine[Any], configurations: list[Any], parameters: Any = None
+) -> list[ExpectationValidationResult]:
+    """One result per Expectation, with its figures, on a batch that the engine holds."""
+    validator = _QuietValidator(engine)
+    resolved = validator.process_expectations_for_validation(configurations, parameters)
+    return validator.graph_validate(resolved, {"result_format": "BASIC"})
 
 
 def _engine_holding(profile: Profile) -> ExecutionEngine[Any]:
