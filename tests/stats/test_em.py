@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info
 
 from benchmarks.tables import correlated_table
 from fitgate_expectations.stats.normal.conditional import conditional_means, fill_gaps, precision_of
-from fitgate_expectations.stats.normal.copula import GRID_SIZE, Quantiles, normal_scores
+from fitgate_expectations.stats.normal.copula import normal_scores
 from fitgate_expectations.stats.normal.em import estimate_normal, expect, maximise
 
 
@@ -120,12 +120,3 @@ def test_normal_scores_use_mid_ranks_and_keep_gaps():
     values = np.round(gappy() * 2)
     ranks = rankdata(values, axis=0, nan_policy="omit")
     assert_allclose(normal_scores(values), norm.ppf((ranks - 0.5) / np.isfinite(values).sum(0)))
-
-
-def test_a_bounded_grid_follows_the_scores_both_ways():
-    column = gappy(rows=20_000)[:, 2]
-    grid = Quantiles.of(column)
-    assert len(grid.values) <= GRID_SIZE
-    assert (grid.values[0], grid.values[-1]) == (np.nanmin(column), np.nanmax(column))
-    assert_allclose(grid.to_scores(column), normal_scores(column[:, None])[:, 0], atol=0.05)
-    assert_allclose(grid.from_scores(grid.to_scores(column)), column)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fitgate_expectations import defaults
 from fitgate_expectations.checks.base import Check, Limit
+from fitgate_expectations.checks.one_hot import without_one_hot_pairs
 from fitgate_expectations.checks.pairs import PairWording, judge_pairs, unvarying
 from fitgate_expectations.defaults import CORRELATION_METHODS
 from fitgate_expectations.engines.profile import Profile
@@ -25,12 +26,12 @@ def judge_correlation(
     wording = PairWording(
         "correlation", STATISTICS[method], "correlated", f"Run {command('fix')}, or drop"
     )
-    verdict = judge_pairs(
-        profile.correlations(ordered, method), ordered, profile.row_count, threshold, wording
-    )
+    pairs = profile.correlations(ordered, method)
+    pairs, units = without_one_hot_pairs(profile, ordered, pairs, threshold)
+    verdict = judge_pairs(pairs, ordered, profile.row_count, threshold, wording)
     return replace(
         verdict,
-        not_assessed=(*unvarying("correlation", profile, names), *verdict.not_assessed),
+        not_assessed=(*unvarying("correlation", profile, names), *units, *verdict.not_assessed),
         details={"method": method, **verdict.details},
     )
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from fitgate_expectations import defaults
 from fitgate_expectations.checks.base import Check, Limit
+from fitgate_expectations.checks.one_hot import inflation_within_sets
 from fitgate_expectations.checks.pairs import unvarying
 from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.errors import FitgateError
@@ -95,7 +96,9 @@ def judge_vif(
             profile, *([n for n in part if n in judged] for part in (ordered, named))
         )
         inflation = inflate(design.moments)
-    terms = design.terms()
+    terms, correlation = design.terms(), design.moments.correlation
+    within = inflation_within_sets(profile, design.owners, correlation, inflation.vifs, threshold)
+    inflation = inflation._replace(vifs=inflation.vifs / within)
     raw = {name: generalised_vif(design.moments, inflation, term) for name, term in terms.items()}
     dependent = {name: np.inf for members in sets for name in members}
     scaled = {name: value ** (1 / len(terms[name])) for name, value in raw.items()} | dependent
