@@ -26,11 +26,19 @@ def check_table(table: Table, settings: Settings, suite: Any = None) -> Report:
     return recorded("check", table, settings, partial(run_gate, table, settings, suite), suite)
 
 
-def fix_table(table: Table, settings: Settings) -> "FixResult":
-    """`fix`, on an opened table."""
+def fix_table(
+    table: Table, settings: Settings, deliver: Callable[["FixResult"], object] | None = None
+) -> "FixResult":
+    """`fix`, on an opened table. The run is finished only once `deliver` has written the output."""
     from fitgate.repair.loop import repair_table
 
-    return recorded("fix", table, settings, partial(repair_table, table, settings))
+    def work() -> "FixResult":
+        result = repair_table(table, settings)
+        if deliver:
+            deliver(result)
+        return result
+
+    return recorded("fix", table, settings, work)
 
 
 def recorded(

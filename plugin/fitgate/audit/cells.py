@@ -1,4 +1,4 @@
-"""Logs which cells were filled, which rows were invented, and which were left out."""
+"""Logs the cells that were faulted, cleaned or filled, and the rows invented or left out."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -10,12 +10,14 @@ import pyarrow.parquet as pq
 
 from fitgate.audit.runs import Run
 from fitgate.audit.text import storable
+from fitgate.core.results import Report
 from fitgate.files import write_table
 from fitgate.repair.result import FixResult
 from fitgate_expectations.table.frames import column_names
 
 #: The UI loads a table whole. A longer one is cut here, and is complete in a Parquet file.
 SHOWN_ROWS = 10_000
+INVENTED, LEFT_OUT, REPAIRED = "invented_rows", "left_out_rows", "repaired.parquet"
 
 
 def log_cells(run: Run, result: FixResult) -> None:
@@ -26,16 +28,23 @@ def log_cells(run: Run, result: FixResult) -> None:
     output_rows[origin["parent"].to_numpy(int, na_value=-1)[real]] = np.flatnonzero(real)
     _log_long(run, "filled_cells", _filled_cells(result, output_rows, run.takes_rows))
     log_invented_rows(run, origin)
-    _log_long(run, "left_out_rows", [pa.table({"input_row": np.flatnonzero(output_rows < 0)})])
+    _log_long(run, LEFT_OUT, [pa.table({"input_row": np.flatnonzero(output_rows < 0)})])
+    if result.changes is not None:
+        _log_cells_of(run, "cleaned_cells", run.shareable(result).changes, "old")
     if run.takes_rows:
-        write_table(result.data, run.path("repaired.parquet"))
+        write_table(result.data, run.path(REPAIRED))
+
+
+def log_cases(run: Run, report: Report) -> None:
+    """The rows and cells at fault, if the store may have rows."""
+    _log_cells_of(run, "cases", run.shareable(report).cases, "value")
 
 
 def log_invented_rows(run: Run, origin: pd.DataFrame) -> None:
     """Each copied or synthetic row's position in the output, and its parents' in the input."""
     rows = origin.reset_index(drop=True).rename_axis("output_row")
     invented = rows[rows["origin"] != "original"].reset_index()
-    _log_long(run, "invented_rows", [pa.Table.from_pandas(invented, preserve_index=False)])
+    _log_long(run, INVENTED, [pa.Table.from_pandas(invented, preserve_index=False)])
 
 
 def _filled_cells(result: FixResult, output_rows: Any, with_values: bool) -> Iterator[Any]:
@@ -56,6 +65,16 @@ def _filled_cells(result: FixResult, output_rows: Any, with_values: bool) -> Ite
 def _as_text(series: pd.Series) -> Any:
     is_plain = isinstance(series.dtype, np.dtype) and series.dtype.kind == "f"
     return pa.array(series if is_plain else series.astype(str)).cast(pa.large_string())
+
+
+def _log_cells_of(run: Run, name: str, listing: pd.DataFrame, cells: str) -> None:
+    """A list whose column `cells`, if it has that, holds values of any type."""
+    if len(listing):
+        texts = [one for one in (cells, "column") if one in listing]
+        spelled = {one: listing[one].map(lambda v: storable(str(v)), "ignore") for one in texts}
+        _log_long(
+            run, name, [pa.Table.from_pandas(listing.assign(**spelled), preserve_index=False)]
+        )
 
 
 def _log_long(run: Run, name: str, parts: Iterable[Any]) -> None:

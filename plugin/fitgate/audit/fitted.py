@@ -1,7 +1,7 @@
 """Records a fitted remedy or Pipeline. Estimators never log: a search fits them too often."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -46,8 +46,26 @@ def log(fitted: Any, *, experiment: str | None = None, log_data: bool = False) -
     str
         The run's id. `fitgate.load` opens it for a `Repair`, an imputer or a selector, and for a
         Pipeline that has only those, and samplers, before its model.
+
+    Examples
+    --------
+    >>> import fitgate, pandas as pd
+    >>> imputer = fitgate.MeanImputer().fit(pd.DataFrame({"age": [30.0, 50.0] * 5}))
+    >>> repair = fitgate.load(fitgate.log(imputer))
+    >>> repair.transform(pd.DataFrame({"age": [None, 35.0]}))["age"].tolist()
+    [40.0, 35.0]
     """
-    fitted = getattr(fitted, "best_estimator_", fitted)
+    return record_fitted(getattr(fitted, "best_estimator_", fitted), experiment, log_data)
+
+
+def record_fitted(
+    fitted: Any,
+    experiment: str | None,
+    log_data: bool,
+    log_whole: Callable[[Run], None] | None = None,
+    holds_rows: bool = False,
+) -> str:
+    """`log`. In place of the repair, `log_whole` may store a model, which perhaps `holds_rows`."""
     steps = dict(_remedies(fitted, ""))
     if not steps:
         raise FitgateError(
@@ -55,31 +73,34 @@ def log(fitted: Any, *, experiment: str | None = None, log_data: bool = False) -
             "Repair, or Pipeline that holds one."
         )
     for step in steps.values():
-        if not hasattr(step, "decisions_"):
+        if isinstance(step, Remedy) and not hasattr(step, "decisions_"):
             raise FitgateError(f"This {type(step).__name__} is not fitted. Fit it, then log it.")
-    recipes = {name: _recipe(step) for name, step in steps.items()}
-    has_donors = any(recipe and recipe.holds_rows for recipe in recipes.values())
-    name = f"log {type(fitted).__name__}"
-    with (
-        recording(
-            "log", name, experiment=experiment, log_data=log_data, needs_rows=has_donors
-        ) as run,
-        run.guarded(),
-    ):
-        if not isinstance(fitted, Remedy):
+    recipes = {name: recipe_of(step) for name, step in steps.items()}
+    opened = recording(
+        "log",
+        f"log {type(fitted).__name__}",
+        experiment=experiment,
+        log_data=log_data,
+        needs_rows=holds_rows or any(recipe and recipe.holds_rows for recipe in recipes.values()),
+        optional=False,
+    )
+    with opened as run, run.guarded():
+        if not isinstance(fitted, Remedy | Recipe):
             for name, step in steps.items():
                 with run.child(name) as child:
                     _log_estimator(child, step, recipes[name])
-        _log_estimator(run, fitted, _recipe(fitted))
+        _log_estimator(run, fitted, None if log_whole else recipe_of(fitted))
+        if log_whole:
+            log_whole(run)
         log_environment(run)
     if run.id is None:
-        raise FitgateError(str(run.error).replace(", or pass `--no-track`", " and log again"))
+        raise FitgateError(run.error)
     return run.id
 
 
-def _remedies(estimator: Any, path: str) -> Iterator[tuple[str, Remedy]]:
+def _remedies(estimator: Any, path: str) -> Iterator[tuple[str, Remedy | Recipe]]:
     """The fitgate steps at any depth, named as `set_params` names them."""
-    if isinstance(estimator, Remedy):
+    if isinstance(estimator, Remedy | Recipe):
         yield path, estimator
     elif isinstance(estimator, Pipeline | ColumnTransformer):
         is_chain = isinstance(estimator, Pipeline)
@@ -90,7 +111,8 @@ def _remedies(estimator: Any, path: str) -> Iterator[tuple[str, Remedy]]:
 
 
 def _log_estimator(run: Run, fitted: Any, recipe: Recipe | None) -> None:
-    params = {"estimator": type(fitted).__name__, **fitted.get_params()}
+    own = fitted.settings.pick("Repair") if isinstance(fitted, Recipe) else fitted.get_params()
+    params = {"estimator": type(fitted).__name__, **own}
     run.params({name: _param(name, value) for name, value in params.items()})
     log_decisions(run, _decisions(fitted))
     if isinstance(origin := getattr(fitted, "row_origin_", None), pd.DataFrame):
@@ -112,8 +134,10 @@ def _param(name: str, value: Any) -> Any:
     return value if value is None or pd.api.types.is_scalar(value) else type(value).__name__
 
 
-def _recipe(fitted: Any) -> Recipe | None:
+def recipe_of(fitted: Any) -> Recipe | None:
     """What the estimator does to new data, if a stored repair can do the same."""
+    if isinstance(fitted, Recipe):
+        return replace(fitted, outputs=tuple(fitted.get_feature_names_out()))
     if isinstance(fitted, Repair):
         return replace(fitted.recipe_, outputs=tuple(fitted.get_feature_names_out()))
     if isinstance(fitted, Pipeline):
@@ -133,7 +157,7 @@ def _chained(steps: list[Any]) -> Recipe | None:
     """One repair for a Pipeline's steps, which works if they are ours and at most one fills."""
     if hasattr(steps[-1], "predict") and not isinstance(steps[-1], Pipeline):
         steps = steps[:-1]
-    found = [_recipe(step) for step in steps if not hasattr(step, "fit_resample")]
+    found = [recipe_of(step) for step in steps if not hasattr(step, "fit_resample")]
     recipes = [recipe for recipe in found if recipe]
     filling = [one for one in recipes if any(isinstance(step, Impute) for step in one.steps)]
     if not recipes or len(recipes) < len(found) or len(filling) > 1:
@@ -151,4 +175,7 @@ def _chained(steps: list[Any]) -> Recipe | None:
 
 
 def _decisions(step: Any) -> list[Decision]:
-    return [decision for _, remedy in _remedies(step, "") for decision in remedy.decisions_]
+    held = (remedy for _, remedy in _remedies(step, ""))
+    return [
+        d for one in held for d in (one.decisions if isinstance(one, Recipe) else one.decisions_)
+    ]

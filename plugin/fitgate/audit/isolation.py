@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from mlflow.utils import autologging_utils
+from fitgate.audit.mlflow_internals import autologging_flag, set_autologging_flag
 
 _inside: ContextVar[bool] = ContextVar("inside", default=False)
 _IN_URL = re.compile(r"(://[^/:@\s]*:)\S*@")
@@ -36,36 +36,45 @@ class _AutologSwitch:
         return _inside.get() or bool(self._previous)
 
     def __enter__(self) -> None:
-        flags: Any = autologging_utils
         with self._lock:
             self._holders += 1
-            if flags._AUTOLOGGING_GLOBALLY_DISABLED is not self:
-                self._previous = flags._AUTOLOGGING_GLOBALLY_DISABLED
-                flags._AUTOLOGGING_GLOBALLY_DISABLED = self
+            if autologging_flag() is not self:
+                self._previous = autologging_flag()
+                set_autologging_flag(self)
 
     def __exit__(self, *_: object) -> None:
-        flags: Any = autologging_utils
         with self._lock:
             self._holders -= 1
-            if not self._holders and flags._AUTOLOGGING_GLOBALLY_DISABLED is self:
-                flags._AUTOLOGGING_GLOBALLY_DISABLED = self._previous
+            if not self._holders and autologging_flag() is self:
+                set_autologging_flag(self._previous)
 
 
 _autolog_switch = _AutologSwitch()
 
 
-def _is_from_outside(_: logging.LogRecord) -> bool:
-    return not _inside.get()
+@contextmanager
+def without_log_lines() -> Iterator[None]:
+    """In this thread, MLflow writes no log lines. Its handlers are left as they were."""
+    thread, handlers = threading.get_ident(), logging.getLogger("mlflow").handlers[:]
+
+    def is_from_elsewhere(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    for handler in handlers:
+        handler.addFilter(is_from_elsewhere)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(is_from_elsewhere)
 
 
 @contextmanager
 def quietly() -> Iterator[None]:
     """In this thread, MLflow neither autologs nor writes log lines."""
-    for handler in logging.getLogger("mlflow").handlers:
-        handler.addFilter(_is_from_outside)
     token = _inside.set(True)
     try:
-        with _autolog_switch:
+        with _autolog_switch, without_log_lines():
             yield
     finally:
         _inside.reset(token)

@@ -6,15 +6,13 @@ from typing import Any, Literal, TypeVar
 
 from fitgate.audit.cells import log_cells
 from fitgate.audit.environment import environment
-from fitgate.audit.manifest import INPUT_DIGEST, MANIFEST, SUITE, lineage, output_entry, table_entry
-from fitgate.audit.model import log_recipe
+from fitgate.audit.manifest import SUITE, log_manifest
 from fitgate.audit.runs import Run, recording
 from fitgate.audit.summaries import log_decisions, log_repair, log_report
 from fitgate.core.results import Report
 from fitgate.core.settings import Settings
 from fitgate.core.table import Table
 from fitgate.repair.result import FixResult
-from fitgate.repair.storage import versioned
 from fitgate_expectations.progress import announce
 from fitgate_expectations.table.frames import is_spark_frame
 
@@ -46,10 +44,13 @@ def record(
         if run.id:
             announce("Recording the run")
             with run.guarded():
-                result = _log_result(run, replace(result, run_id=run.id), settings)
-                _log_manifest(run, command, table, settings, result, suite)
-                run.text("report.html", result.to_html())
-    return replace(result, run_id=run.id, recording_error=run.error)
+                stored_suite = None if suite is None else suite.to_json_dict()
+                run.protect(table, settings, typed=stored_suite)
+                result = _log_result(run, run.stamped(result), settings)
+                log_manifest(run, command, table, settings, result, stored_suite)
+                log_environment(run)
+                run.page(result)
+    return run.stamped(result)
 
 
 def record_report(
@@ -57,14 +58,14 @@ def record_report(
 ) -> Report:
     """Record a suite's verdict on a table that is not at hand. `verify` cannot replay the run."""
     with recording("check", f"check {report.source}", experiment=experiment) as run, run.guarded():
-        report = replace(report, run_id=run.id)
+        report = run.stamped(report)
         run.params({"suite": suite.name, "fail_on": report.fail_on})
         run.tags(tags)
         log_report(run, report)
         log_environment(run)
-        run.json(SUITE, suite.to_json_dict())
-        run.text("report.html", report.to_html())
-    return replace(report, run_id=run.id, recording_error=run.error)
+        run.stored(SUITE, suite.to_json_dict())
+        run.page(report)
+    return run.stamped(report)
 
 
 def log_environment(run: Run) -> None:
@@ -77,7 +78,7 @@ def _params(command: str, settings: Settings, suite: Any) -> dict[str, Any]:
     given = settings.pick("Columns", "Reading")
     params = {name: value for name, value in given.items() if value not in (None, (), {})}
     if suite is not None:
-        return {**params, "suite": suite.name, "fail_on": settings.fail_on}
+        return {**params, "suite": suite.name, **settings.pick("fail_on", "accept")}
     params |= settings.pick("Limits")
     return params | settings.pick("Repair") if command == "fix" else params
 
@@ -86,52 +87,25 @@ def _log_result(run: Run, result: Any, settings: Settings) -> Any:
     if isinstance(result, Report):
         log_report(run, result)
         return result
+    from fitgate.audit.model import log_recipe  # a check never loads scikit-learn
+
+    shared = run.shareable(result)  # one search of the table then serves every child
+    log_recipe(run, shared.recipe)
     before = _log_check(run, "check before", result.before, settings)
-    for step in result.recipe.steps:
+    for step in shared.recipe.steps:
         if step.options or step.decisions:
             with run.child(step.name.replace("_", " ")) as child:
                 child.params(settings.pick(*step.options))
                 log_decisions(child, step.decisions)
     after = _log_check(run, "check after", result.after, settings)
-    result = replace(result, before=before, after=after)
-    log_repair(run, result)
-    log_recipe(run, result.recipe)
+    log_repair(run, shared)
     if not is_spark_frame(result.data):
-        log_cells(run, result)
-    return result
+        log_cells(run, shared)
+    return replace(result, before=before, after=after)
 
 
 def _log_check(run: Run, name: str, report: Report, settings: Settings) -> Report:
     with run.child(name) as child:
-        report = replace(report, run_id=child.id)
         child.params(settings.pick("Limits"))
-        log_report(child, report)
-    return report
-
-
-def _log_manifest(
-    run: Run, command: str, table: Table, settings: Settings, result: Result, suite: Any
-) -> None:
-    first = result.before if isinstance(result, FixResult) else result
-    given, output = table_entry(table.given, first.rows), output_entry(result)
-    run.dataset(lineage(table.name, given, first.kinds, table.path, "input"))
-    if table.path:  # MLflow's datasets keep only the first source of a name and digest
-        run.tags({"fitgate.input_path": table.path})
-    if isinstance(result, FixResult):
-        run.dataset(lineage(result.after.source, output, result.after.kinds, None, "output"))
-    if suite is not None:
-        run.json(SUITE, suite.to_json_dict())
-    run.tags({INPUT_DIGEST: given["digest"], "fitgate.output_digest": output["digest"]})
-    log_environment(run)
-    run.json(
-        MANIFEST,
-        {
-            **versioned(),
-            "command": command,
-            "settings": vars(settings),
-            "own_suite": suite is not None,
-            "environment": environment(),
-            "input": given,
-            "output": output,
-        },
-    )
+        log_report(child, child.stamped(report))
+    return child.stamped(report)

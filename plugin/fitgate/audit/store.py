@@ -1,41 +1,42 @@
-"""Reaches the tracking store: creates a local one safely, and never waits long for a remote one."""
+"""Reaches the tracking store, and waits for it only as long as it keeps answering."""
 
+import re
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from contextvars import copy_context
-from pathlib import Path
+from math import inf
 from typing import Any, TypeVar
 
 import mlflow
-from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import DatasetInput, Experiment, RunStatus
+from mlflow.entities import DatasetInput, Experiment
 from mlflow.environment_variables import (
     MLFLOW_EXPERIMENT_ID,
     MLFLOW_EXPERIMENT_NAME,
     MLFLOW_HTTP_REQUEST_TIMEOUT,
 )
 from mlflow.exceptions import MlflowException
-from mlflow.store.db.db_types import DATABASE_ENGINES
-from mlflow.tracking import fluent
-from mlflow.utils.credentials import get_default_host_creds
-from mlflow.utils.rest_utils import http_request
-from mlflow.utils.uri import get_uri_scheme, is_fuse_or_uc_volumes_uri, is_local_uri
-from sqlalchemy import NullPool, StaticPool, create_engine, make_url
 
-from fitgate.audit.isolation import quietly, without_secrets
-from fitgate.files import atomic_path
+from fitgate.audit import databases, mlflow_internals
+from fitgate.audit.isolation import without_log_lines, without_secrets
+from fitgate.audit.mlflow_internals import is_database, is_databricks, is_local_folder, is_server
 from fitgate_expectations.errors import FitgateError
 
 Answer = TypeVar("Answer")
 
 DEFAULT_EXPERIMENT = "fitgate"
-#: Seconds that a remote store has for one request. MLflow's own retries take four minutes.
+#: Seconds that a remote store may be silent. MLflow's own retries take four minutes.
 PATIENCE = 5
-# Alembic, which builds the tables, keeps its state in globals.
-_building = threading.Lock()
+#: Seconds that a request may take while the store shows that it is alive, as a busy one does.
+LONGEST_REQUEST = 120
+_NO_SUCH_ENDPOINT = ("ENDPOINT_NOT_FOUND", "NOT_IMPLEMENTED")
+_OLD_FOLDER = (
+    "this MLflow no longer opens a folder as a store. Set MLFLOW_ALLOW_FILE_STORE=true to go on "
+    "using it, or MLFLOW_TRACKING_URI=sqlite:///mlflow.db for a database, to which "
+    "`mlflow migrate-filestore` copies the old runs"
+)
 
 
 class Store:
@@ -45,59 +46,67 @@ class Store:
 
     def __init__(self) -> None:
         self._uri = mlflow.get_tracking_uri()
-        self.file = _sqlite_file(self._uri)
+        self.file = databases.sqlite_file(self._uri)
         self.name = str(self.file or without_secrets(self._uri))
+        self._is_local = bool(self.file) or is_local_folder(self._uri)
         self._given_up = False
 
     @property
     def is_absent(self) -> bool:
         """Whether this is a local store that has yet to be created."""
-        return self.file is not None and not (self.file.exists() and self.file.stat().st_size)
+        return self.file is not None and databases.is_absent(self.file)
+
+    def keeps_here(self, experiment: Experiment) -> bool:
+        """Whether runs and artifacts stay on this machine. A server's plain path is its own."""
+        return self._is_local and is_local_folder(experiment.artifact_location)
 
     def connect(self) -> None:
-        """Open the store, creating it if need be."""
+        """Open the store, creating it if need be, and never migrating it."""
         if self.file and self.is_absent:
-            with quietly():
-                self._create(self.file)
-        if not self.file:
-            self.call(self._knock)
-        # No limit here: a database that has answered may need new tables.
-        self.client = self._start(MlflowClient, self._uri).result()
+            with without_log_lines():
+                databases.create(self.file)
+        elif not self._is_local:
+            self._knock()
+        if is_database(self._uri):
+            self.call(databases.require_same_schema, self._uri)
+        try:
+            self.client = self.transfer(MlflowClient, self._uri)  # it may have tables to build
+        except MlflowException as error:
+            if is_local_folder(self._uri) and error.error_code == "INVALID_PARAMETER_VALUE":
+                raise FitgateError(_OLD_FOLDER) from error
+            raise
 
     def call(self, request: Callable[..., Answer], *args: Any, **kwargs: Any) -> Answer:
-        """Make one request, and give the store up if it does not answer in time."""
-        answer = self._start(request, *args, **kwargs)
-        limit = MLFLOW_HTTP_REQUEST_TIMEOUT.get() if MLFLOW_HTTP_REQUEST_TIMEOUT.defined else None
-        patience = limit or PATIENCE
-        if not wait([answer], None if self.file else patience).done:
-            self._given_up = True
-            raise TimeoutError(f"it did not answer within {patience} seconds")
-        return answer.result()
+        """Make one request."""
+        return self._await(self._start(request, *args, **kwargs), LONGEST_REQUEST)
 
-    def transfer(self, run_id: str, request: Callable[..., Answer], *args: Any) -> Answer:
-        """Move a run's files, which may take as long as the store keeps answering."""
-        answer = self._start(request, *args)
-        while not wait([answer], 1).done:
-            self.call(self.client.get_run, run_id)
-        return answer.result()
+    def transfer(self, request: Callable[..., Answer], *args: Any) -> Answer:
+        """Move files, which may take as long as the store keeps answering."""
+        return self._await(self._start(request, *args), inf)
 
     def log_input(self, run_id: str, dataset: DatasetInput) -> None:
-        """Link a run to a dataset."""
+        """Link a run to a dataset, if the store knows of datasets. The tags have its digest too."""
         try:
             self.call(self.client.log_inputs, run_id, [dataset])
-        except MlflowException:  # if another job added the same one first, it is now found
-            self.call(self.client.log_inputs, run_id, [dataset])
+        except MlflowException as error:
+            if error.error_code not in _NO_SUCH_ENDPOINT:
+                # If another job added the same dataset first, it is now found.
+                self.call(self.client.log_inputs, run_id, [dataset])
 
-    def end_run(self, run_id: str, status: str, end_time: int) -> None:
-        """Set a run's final status."""
-        # The client's `set_terminated` prints the server's URL, with any password in it.
-        update = self.client._tracking_client.store.update_run_info
-        self.call(update, run_id, RunStatus.from_string(status), end_time, None)
+    def run_url(self, experiment_id: str, run_id: str) -> str | None:
+        """The address of a run's page, if the store has a UI."""
+        if is_databricks(self._uri):
+            pages = f"{mlflow_internals.workspace_url(self._uri).rstrip('/')}/ml"
+        elif is_server(self._uri):
+            pages = f"{re.sub(r'(?<=://)[^/]*@', '', self._uri).partition('?')[0].rstrip('/')}/#"
+        else:
+            return None
+        return f"{pages}/experiments/{experiment_id}/runs/{run_id}"
 
     def experiment(self, name: str | None) -> Experiment:
         """The named experiment, else the active run's, else the user's choice, else our own."""
         active = mlflow.active_run()
-        chosen_id = active.info.experiment_id if active else fluent._active_experiment_id
+        chosen_id = active.info.experiment_id if active else mlflow_internals.chosen_experiment_id()
         if not (name or chosen_id):
             name, chosen_id = MLFLOW_EXPERIMENT_NAME.get(), MLFLOW_EXPERIMENT_ID.get()
         if name:
@@ -110,29 +119,25 @@ class Store:
                 attempt += 1
                 found = self._named(f"{DEFAULT_EXPERIMENT}-{attempt}")
         if found.lifecycle_stage == "deleted":
-            raise FitgateError(f"the experiment {found.name!r} was deleted")
+            raise FitgateError(f"the experiment {found.name!r} was deleted. Restore it")
         return found
 
-    def cause(self, error: BaseException) -> str:
-        """What went wrong, as a short clause that holds no password."""
+    def fault(self, error: BaseException) -> str:
+        """What went wrong and what to do about it, on one line that holds no password."""
+        if isinstance(error, FitgateError):
+            return f"{str(error).rstrip('.')}."
         root = error
         while inner := root.__cause__ or root.__context__:
             root = inner
-        if isinstance(root, ConnectionError) and root.strerror:  # under four layers of wrapping
-            return root.strerror.lower()
         lines = without_secrets(str(error)).strip().splitlines() or [type(error).__name__]
-        return lines[0][:300].rstrip(". ")
-
-    def _knock(self) -> None:
-        """Try the connection once, where MLflow would retry for minutes. Any answer will do."""
-        scheme = get_uri_scheme(self._uri)
-        if scheme in DATABASE_ENGINES:
-            create_engine(self._uri, poolclass=NullPool).connect().close()
-        elif scheme in ("http", "https"):
-            server = get_default_host_creds(self._uri)
-            http_request(server, "/health", "GET", max_retries=0, retry_codes=())
+        cause = lines[0][:600].rstrip(". ")
+        if isinstance(root, ConnectionError) and root.strerror:  # under four layers of wrapping
+            cause = root.strerror.lower()
+        return f"{cause}. Check that the store and its artifacts can be reached from here."
 
     def _named(self, name: str) -> Experiment:
+        if is_databricks(self._uri) and not name.startswith("/"):
+            name = f"/Shared/{name}"  # there an experiment is a file of the workspace
         found = self.call(self.client.get_experiment_by_name, name)
         if found is None:
             # Left to MLflow, artifacts go under the working folder, wherever the database is.
@@ -146,6 +151,28 @@ class Store:
         assert found is not None
         return found
 
+    def _await(self, answer: Future[Answer], longest: float) -> Answer:
+        deadline = time.monotonic() + max(longest, _patience())
+        while not wait([answer], None if self._is_local else _patience()).done:
+            self._knock()
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"a request was still unanswered after {longest} seconds")
+        return answer.result()
+
+    def _knock(self) -> None:
+        """Give the store up, unless it shows a sign of life. Any answer will do."""
+        if is_server(self._uri) or is_database(self._uri):
+            ask = (
+                mlflow_internals.health_status if is_server(self._uri) else databases.try_connection
+            )
+            answer = self._start(ask, self._uri)
+            self._given_up = True
+            if not wait([answer], _patience()).done:
+                raise TimeoutError(f"it did not answer within {_patience()} seconds")
+            if answer.result() in (502, 504):
+                raise ConnectionError("its gateway cannot reach it")
+            self._given_up = False
+
     def _start(self, request: Callable[..., Answer], *args: Any, **kwargs: Any) -> Future[Answer]:
         if self._given_up:
             raise TimeoutError("it stopped answering")
@@ -153,45 +180,18 @@ class Store:
 
         def ask() -> None:
             try:
-                answer.set_result(request(*args, **kwargs))
+                with without_log_lines():
+                    value = request(*args, **kwargs)
             except BaseException as error:
                 answer.set_exception(error)
+            else:
+                answer.set_result(value)
 
-        with quietly():
-            context = copy_context()
         # Unlike a pool's thread, a daemon that is still retrying does not delay the exit.
-        threading.Thread(target=context.run, args=(ask,), daemon=True).start()
+        threading.Thread(target=copy_context().run, args=(ask,), daemon=True).start()
         return answer
 
-    def _create(self, file: Path) -> None:
-        """Build the tables in memory: two builders, or one that is killed, ruin them for good."""
-        from mlflow.store.db.utils import _initialize_tables
 
-        file.parent.mkdir(parents=True, exist_ok=True)
-        lock = file.with_name(f".{file.name}.lock")
-        with _building, FileLock(lock):
-            if self.is_absent:
-                # On disk, each of MLflow's migrations would wait for its own writes.
-                memory = create_engine("sqlite://", poolclass=StaticPool)
-                _initialize_tables(memory)
-                if self.is_absent:  # MLflow itself does not take our lock
-                    with atomic_path(file) as temporary, memory.connect() as built:
-                        built.exec_driver_sql("VACUUM INTO ?", (str(temporary),))
-                memory.dispose()
-        with suppress(OSError):  # whoever still holds it will find the store made
-            lock.unlink()
-
-
-def is_on_this_machine(artifact_location: str) -> bool:
-    """Whether artifacts stay here. A server on localhost may pass them on, so it does not count."""
-    local = is_local_uri(artifact_location, is_tracking_or_registry_uri=False)
-    return bool(local and not is_fuse_or_uc_volumes_uri(artifact_location))
-
-
-def _sqlite_file(uri: str) -> Path | None:
-    database = (
-        make_url(uri).database if uri.startswith(("sqlite:///", "sqlite+pysqlite:///")) else None
-    )
-    if not database or database.startswith((":memory:", "file:")):
-        return None
-    return Path(database).absolute()
+def _patience() -> float:
+    chosen = MLFLOW_HTTP_REQUEST_TIMEOUT.get() if MLFLOW_HTTP_REQUEST_TIMEOUT.defined else None
+    return chosen or PATIENCE

@@ -1,7 +1,6 @@
 """Records a comparison as a run with a child per trial."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from fitgate.audit.manifest import lineage, table_entry
@@ -25,7 +24,9 @@ def record_study(
 ) -> Comparison:
     """The result of `work`, with its `run_id`, or else its `recording_error`."""
     name = f"compare {study} {table.name}"
-    with recording("compare", name, experiment=settings.experiment) as run:
+    with recording(
+        "compare", name, experiment=settings.experiment, log_data=settings.log_data
+    ) as run:
         left_out = settings.pick("Record")
         given = {key: value for key, value in options.items() if value not in (None, (), {})}
         run.params({"study": study} | {key: given[key] for key in given if key not in left_out})
@@ -33,10 +34,11 @@ def record_study(
         if run.id:
             announce("Recording the trials")
             with run.guarded():
+                run.protect(table, settings, typed=options)
                 _log_trials(run, comparison)
-                _log_comparison(run, replace(comparison, run_id=run.id))
+                _log_comparison(run, run.stamped(comparison))
                 _log_input(run, table)
-    return replace(comparison, run_id=run.id, recording_error=run.error)
+    return run.stamped(comparison)
 
 
 def _log_trials(run: Run, comparison: Comparison) -> None:
@@ -66,7 +68,7 @@ def _log_comparison(run: Run, comparison: Comparison) -> None:
     for name, table in {"results": comparison.results, **comparison.details}.items():
         run.table(f"{name}.json", table.to_dict("records"))
     run.json("comparison.json", comparison.to_dict())
-    run.text("report.html", comparison.to_html())
+    run.page(comparison)
     run.describe(_lines(comparison))
     log_environment(run)
 

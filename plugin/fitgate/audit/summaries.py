@@ -3,13 +3,23 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from fitgate.audit.runs import Run
+from fitgate.audit.cells import log_cases
+from fitgate.audit.runs import METRIC_CAP, Run
 from fitgate.audit.text import literal, markdown_table
 from fitgate.core.decisions import Decision
 from fitgate.core.results import Report
 from fitgate.repair.result import FixResult
-from fitgate.report.wording import changes, figure, kinds_summary, repair_summary, size, subject
-from fitgate_expectations.findings import SEVERITIES
+from fitgate.report.wording import (
+    changes,
+    figure,
+    kinds_summary,
+    repair_summary,
+    scores,
+    size,
+    subject,
+)
+from fitgate_expectations.checks.catalog import check_named
+from fitgate_expectations.findings import SEVERITIES, Finding
 
 _MOST_LISTED = 12
 _COUNTED = {
@@ -21,8 +31,11 @@ _COUNTED = {
 
 def log_report(run: Run, report: Report) -> None:
     """A check's verdict, figures and tables."""
+    report = run.shareable(report)
+    run.verdict(report.passed)
     run.metrics(report_metrics(report))
-    run.tags({"fitgate.passed": str(report.passed).lower()})
+    _log_accepted(run, report)
+    log_cases(run, report)
     run.describe(_report_lines(report))
     findings = [{"severity": finding.severity, **finding.to_dict()} for finding in report.findings]
     run.table("findings.json", findings)
@@ -33,6 +46,7 @@ def log_report(run: Run, report: Report) -> None:
 
 def log_decisions(run: Run, decisions: Sequence[Decision]) -> None:
     """Some decisions, as a table, as counts and as the description."""
+    decisions = run.shareable(decisions)
     counts = Counter({"columns_dropped": sum(d.action == "drop_column" for d in decisions)})
     for decision in decisions:
         if decision.action in _COUNTED:
@@ -44,32 +58,61 @@ def log_decisions(run: Run, decisions: Sequence[Decision]) -> None:
 
 def log_repair(run: Run, result: FixResult) -> None:
     """A repair's verdict, its figures before and after, and its decisions."""
+    result = run.shareable(result)
+    run.verdict(result.passed)
     log_decisions(run, result.decisions)
     for when, report in (("before", result.before), ("after", result.after)):
         run.metrics({f"{when}.{name}": value for name, value in report_metrics(report).items()})
-    run.metrics({"passed": result.passed})
-    run.tags({"fitgate.passed": str(result.passed).lower()})
+        run.metrics({f"{when}.passed": report.passed})
+        for model in ("linear", "trees"):
+            run.metrics({f"{when}.score.{model}": (result.signal or {}).get(model, {}).get(when)})
+    if result.signal and "metric" in result.signal:
+        run.params({"score": result.signal["metric"]})
+    run.metrics({"failing_columns": len(_failing_columns(result.after))})
+    _log_accepted(run, result.after)
     run.table("columns.json", list(_fates(result)))
     run.describe(_repair_lines(result))
 
 
 def report_metrics(report: Report) -> dict[str, float | None]:
-    """The size, the number of findings and each check's worst value."""
+    """The size, the numbers of findings and failing columns, and each check's worst value."""
     severities = Counter(finding.severity for finding in report.findings)
     metrics: dict[str, float | None] = {
-        "passed": report.passed,
         "rows": report.rows,
         "columns": len(report.kinds),
         **{f"findings.{severity}": severities[severity] for severity in SEVERITIES},
+        "findings.accepted": len(_accepted(report)),
+        "failing_columns": len(_failing_columns(report)),
     }
     for measured in report.measurements:
         # The gate may hold one check twice, with two severities. A user's suite may do so too.
-        name, number = measured.check, 1
-        while metrics.get(name, measured.observed) != measured.observed:
+        name, number, worst = measured.check, 1, measured.observed
+        if worst is not None and check_named(name):  # no finite VIF may outrank an infinite one
+            worst = min(worst, METRIC_CAP)
+        while metrics.get(name, worst) != worst:
             number += 1
             name = f"{measured.check}.{number}"
-        metrics[name] = measured.observed
+        metrics[name] = worst
+        if failing := _failing_columns(report, measured.check):
+            metrics[f"{measured.check}.failing_columns"] = len(failing)
     return metrics
+
+
+def _failing_columns(report: Report, check: str | None = None) -> set[str]:
+    failures = (f for f in report.findings if report.fails(f.severity) and check in (None, f.check))
+    return {name for finding in failures for name in finding.columns}
+
+
+def _accepted(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if finding.accepted is not None]
+
+
+def _log_accepted(run: Run, report: Report) -> None:
+    accepted = [
+        {"check": f.check, "columns": f.columns, "seen": f.seen, "reason": f.accepted}
+        for f in _accepted(report)
+    ]
+    run.table("accepted.json", accepted)
 
 
 def _fates(result: FixResult) -> Iterator[dict[str, object]]:
@@ -99,7 +142,7 @@ def _report_lines(report: Report) -> Iterator[str]:
         yield f"Columns: {literal(kinds_summary(report))}.\n"
     yield from _finding_lines(report, "findings.json")
     measured = dict.fromkeys(
-        (m.check, figure(m.check, m.observed), figure(m.check, m.threshold))
+        (m.check, figure(m.check, m.observed, m.threshold), figure(m.check, m.threshold))
         for m in report.measurements
         if m.observed is not None
     )
@@ -107,10 +150,13 @@ def _report_lines(report: Report) -> Iterator[str]:
 
 
 def _finding_lines(report: Report, rest: str) -> Iterator[str]:
-    for finding in report.findings[:_MOST_LISTED]:
-        yield f"- **{finding.severity}**, {literal(finding.check)}: {literal(finding.message)}"
-    if more := len(report.findings[_MOST_LISTED:]):
-        yield f"- And {more:,} more, in `{rest}`."
+    """Accepted findings have a list of their own, since they come last and would be cut off."""
+    for findings in ([f for f in report.findings if f.accepted is None], _accepted(report)):
+        for finding in findings[:_MOST_LISTED]:
+            grade = finding.severity if finding.accepted is None else "accepted"
+            yield f"- **{grade}**, {literal(finding.check)}: {literal(finding.message)}"
+        if more := len(findings[_MOST_LISTED:]):
+            yield f"- And {more:,} more, in `{rest}`."
     yield ""
 
 
@@ -124,6 +170,10 @@ def _repair_lines(result: FixResult) -> Iterator[str]:
         "Any filled cells are in `filled_cells.json`, and invented rows in `invented_rows.json`.\n"
     )
     yield from markdown_table(("Check", "Before", "After", "Limit"), dict.fromkeys(changes(result)))
+    if signal := result.signal:
+        yield ""
+        header = (f"Held-out {literal(signal.get('metric', 'score'))}", "Before", "After", "Change")
+        yield from markdown_table(header, rows) if (rows := list(scores(result))) else ()
     yield "\n**The repair**\n"
     summary = [f"- **{step}**: {literal(line)}" for step, line in repair_summary(result)]
     yield from summary or ["Nothing needed to change."]

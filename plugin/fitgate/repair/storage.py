@@ -1,5 +1,6 @@
 """The stored repair: a `Recipe` as versioned JSON and NumPy arrays, with no pickle."""
 
+import hashlib
 import json
 import math
 from collections.abc import Mapping
@@ -10,7 +11,6 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from fitgate import __version__
 from fitgate.core.decisions import Decision
 from fitgate.core.json_values import jsonable
 from fitgate.core.settings import Settings
@@ -18,16 +18,15 @@ from fitgate.repair import format_1
 from fitgate.repair.recipe import Recipe
 from fitgate.repair.steps.base import Step
 from fitgate.repair.steps.catalog import STEPS
+from fitgate.repair.versions import require_known_format, versioned
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.table.columns import Column
 
-#: Rises only when an older fitgate would misread what is stored.
-FORMAT = 2
 RECIPE_FILE, ARRAYS_FILE = "recipe.json", "arrays.npz"
 
 
-def save_recipe(recipe: Recipe, folder: Path) -> None:
-    """Write the two files of a stored repair into a folder."""
+def save_recipe(recipe: Recipe, folder: Path) -> str:
+    """Write the two files of a stored repair into a folder, and give their digest."""
     state = {
         **versioned(),
         "settings": vars(recipe.settings),
@@ -41,18 +40,30 @@ def save_recipe(recipe: Recipe, folder: Path) -> None:
     }
     arrays: dict[str, Any] = {}
     encoded = jsonable(state, partial(_marked, arrays), lambda key: "$" * key.startswith("$") + key)
+    encoded["digest"] = digest = _digest(encoded, arrays)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / RECIPE_FILE).write_text(json.dumps(encoded, allow_nan=False), "utf-8")
     np.savez(folder / ARRAYS_FILE, **arrays)
+    return digest
 
 
-def open_recipe(folder: Path) -> Recipe:
-    """The repair that `save_recipe` stored in a folder, in this or an earlier format."""
+def open_recipe(folder: Path, digest: str | None = None) -> Recipe:
+    """The repair that `save_recipe` stored in a folder, in this or an earlier format.
+
+    It must have the digest that it holds itself, or `digest` if that was kept elsewhere.
+    """
     try:
         stored = json.loads((folder / RECIPE_FILE).read_text("utf-8"))
         require_known_format(stored)
-        with np.load(folder / ARRAYS_FILE, allow_pickle=False) as arrays:
-            state = _decode(stored, arrays)
+        with np.load(folder / ARRAYS_FILE, allow_pickle=False) as packed:
+            arrays = dict(packed)
+        own = stored.pop("digest", None)
+        if (digest or stored["format"] > 1) and _digest(stored, arrays) != (digest or own):
+            raise FitgateError(
+                f"The stored repair is damaged: {RECIPE_FILE} or {ARRAYS_FILE} was altered after "
+                "it was recorded. Restore both files, or repair the table again."
+            )
+        state = _decode(stored, arrays)
         if state["format"] == 1:
             state = format_1.upgraded(state)
         return Recipe(
@@ -70,18 +81,12 @@ def open_recipe(folder: Path) -> Recipe:
         ) from error
 
 
-def versioned() -> dict[str, Any]:
-    """The entries that every stored record starts with."""
-    return {"format": FORMAT, "fitgate": __version__}
-
-
-def require_known_format(stored: Mapping[str, Any]) -> None:
-    """Refuse a record from a later version."""
-    if stored["format"] > FORMAT:
-        raise FitgateError(
-            f"This record has format {stored['format']}, from fitgate {stored.get('fitgate')}, and "
-            f"fitgate {__version__} reads up to format {FORMAT}. Upgrade fitgate."
-        )
+def _digest(encoded: Mapping[str, Any], arrays: Mapping[str, Any]) -> str:
+    """It follows the values, so that a copy with other line ends or compression keeps it."""
+    digest = hashlib.sha256(json.dumps(encoded).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()[:32]
 
 
 def _step(stored: Mapping[str, Any]) -> Step:

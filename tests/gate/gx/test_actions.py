@@ -203,17 +203,12 @@ def test_a_wrong_option_is_refused_before_the_checkpoint_is_stored():
         fxe.RepairAction(rebalance="smot")
 
 
-def test_a_stored_checkpoint_needs_the_plugin_whose_import_leaves_mlflow_out(context):
+def test_a_stored_checkpoint_loads_the_plugin_whose_import_leaves_mlflow_out(context):
     checkpoint_of(context, fxe.default_suite(), [fxe.MLflowAction(), fxe.RepairAction(seed=3)])
     script = """
 import sys, great_expectations as gx
-try:
-    gx.get_context(mode="file").checkpoints.get("nightly")
-except Exception as error:
-    print("fitgate_mlflow" in str(error))
-import fitgate.expectations
 checkpoint = gx.get_context(mode="file").checkpoints.get("nightly")
 print(checkpoint.actions[1].seed, "mlflow" in sys.modules)
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert printed.stdout.split() == ["True", "3", "False"], printed.stderr
+    assert printed.stdout.split() == ["3", "False"], printed.stderr

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,6 +22,7 @@ from fitgate.gate.opening import open_table
 from fitgate.gate.verdicts import Verdicts
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.findings import Finding
+from fitgate_expectations.gx.runner import validate
 
 _FILE_ARGUMENTS = ("filepath_or_buffer", "path", "path_or_buf", "io")
 
@@ -32,6 +34,7 @@ class Validation:
     checkpoint: str
     definition: Any
     result: Any
+    has_figures: bool = True
 
     @property
     def name(self) -> str:
@@ -56,9 +59,16 @@ class Validation:
             self.result.suite_name, expectations, meta=self.definition.suite.meta
         )
 
+    @cached_property
+    def _results(self) -> Any:
+        """GX drops every figure from a BOOLEAN_ONLY result, so that batch is validated again."""
+        if self.has_figures:
+            return self.result.results
+        return validate(self._engine, [one.expectation_config for one in self.result.results])
+
     def verdicts(self) -> Verdicts:
         """What its Expectations found."""
-        verdicts = read_results(self.result.results)
+        verdicts = read_results(self._results)
         if not self.result.results:
             seen = "The suite is empty, so it cannot fail."
             verdicts.findings.append(Finding("suite", "empty", (), seen, "Add Expectations."))
@@ -107,9 +117,15 @@ class Validation:
 def validations(checkpoint_result: CheckpointResult) -> Iterator[Validation]:
     """Each validation that has a result."""
     results = {r.meta["validation_id"]: r for r in checkpoint_result.run_results.values()}
+    chosen = checkpoint_result.checkpoint_config.result_format
+    has_figures = (
+        chosen["result_format"] if isinstance(chosen, dict) else chosen
+    ) != "BOOLEAN_ONLY"
     for definition in checkpoint_result.checkpoint_config.validation_definitions:
         if definition.id in results:
-            yield Validation(checkpoint_result.name, definition, results[definition.id])
+            yield Validation(
+                checkpoint_result.name, definition, results[definition.id], has_figures
+            )
         else:
             logging.getLogger("fitgate").warning(
                 "GX kept no result of the validation %r, since a later one has the same suite and "
