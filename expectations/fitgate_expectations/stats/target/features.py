@@ -13,7 +13,6 @@ Bins = NDArray[np.uint8]
 
 # A bin fits in a byte, and bin 0 holds the gaps.
 _MOST_BINS = 255
-_MOST_INDICATORS = 32
 _FEWEST_INDICATED_ROWS = 3
 
 
@@ -51,7 +50,7 @@ class Feature:
             found[np.append(self._edges, np.nan)[found] != values] = len(self._edges)
         return np.where(np.isnan(values), 0, found + 1).astype(np.uint8)
 
-    def linear_terms(self, rows: Ints | None = None, *, raw: bool) -> list[Floats]:
+    def linear_terms(self, rows: Ints | None, *, raw: bool, most_levels: int) -> list[Floats]:
         """Indicators for levels and gaps, and a number's normal score or, if `raw`, its value.
 
         Without `rows`, these are of the fitted rows.
@@ -59,7 +58,7 @@ class Feature:
         values = self.sample if rows is None else self.values[rows]
         bins = self.bins if rows is None else self.binned(values)
         sizes = self.sizes if self.is_category else self.sizes[:1]
-        commonest = np.argsort(-sizes, kind="stable")[:_MOST_INDICATORS]
+        commonest = np.argsort(-sizes, kind="stable")[:most_levels]
         terms = [(bins == at) * 1.0 for at in commonest if sizes[at] >= _FEWEST_INDICATED_ROWS]
         if self.is_category or not len(self._edges):
             return terms
@@ -89,6 +88,16 @@ class Outcome:
         if not self.class_count:
             return self.values[:, None]
         return np.eye(self.class_count)[self.values.astype(np.intp)]
+
+
+def standardised(columns: Floats) -> Floats:
+    """Each row of `columns` about its mean and of length 1, with 0 for a gap or a constant."""
+    seen = ~np.isnan(columns)
+    centred = np.where(seen, columns, 0.0)
+    centred -= centred.sum(axis=1, keepdims=True) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    centred *= seen
+    lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
+    return np.asarray(centred / np.where(lengths > 0, lengths, 1)[:, None])
 
 
 def _upper_edges(ascending: Floats) -> Floats:

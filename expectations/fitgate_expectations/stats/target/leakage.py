@@ -5,6 +5,7 @@ predicted by the other rows of its value where the value is a common one, and ot
 value on either side. Copies of a row then cannot vouch for each other.
 """
 
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,16 +20,22 @@ _MOST_CODES = 32
 _COMMON_SHARE = 1 / 8
 # Errors are raised by this many standard errors, so a lucky sample of iris is no leak.
 _MARGIN = 2.0
+#: A smaller class is too easily all missing, or all alike, by accident.
+FEWEST_IN_CLASS = 10
+_MOST_IN_TINY_CLASSES = 0.1
+_SCOUTS = 100
 
 
 class Skill(NamedTuple):
     """`score` runs from 0 (chance) to 1 (certain).
 
     Shuffled labels would be fitted as well with a probability of about `exp(-evidence)`.
+    `distinct` counts the column's values.
     """
 
     score: float = 0.0
     evidence: float = 0.0
+    distinct: int = 0
 
 
 class Target:
@@ -45,10 +52,32 @@ class Target:
             self.ranks = (ends - sizes / len(values) / 2)[self.classes]
             self.classes = (self.classes > np.argmin(np.abs(ends - 0.5))).astype(np.intp)
         self.sizes = np.bincount(self.classes)
+        #: Whether the classes mean something, as a number's lowest value and the rest do.
+        self.has_true_classes = has_classes or bool(self.sizes[0] == sizes[0])
         #: Small enough to stay in the processor's cache while it is read out of order.
         self.compact_classes = self.classes.astype(np.min_scalar_type(len(self.sizes)))
         #: The evidence that an exact copy of a two-class target would have.
         self.evidence = _log_orderings(self.sizes[self.sizes > 1]) - float(np.log(4))
+
+    @cached_property
+    def scouts(self) -> list[Ints]:
+        """A few rows of each large class: enough to show a value that much of it has."""
+        largest = np.argsort(-self.sizes, kind="stable")[:_MOST_CODES]
+        members = (np.flatnonzero(self.compact_classes == one) for one in largest)
+        return [
+            np.random.default_rng(0).choice(rows, min(len(rows), _SCOUTS), False)
+            for rows in members
+        ]
+
+
+def without_tiny_classes(labels: Floats) -> Mask:
+    """The labelled rows, less those of a few tiny classes, which would hide a leak or fake one."""
+    labelled = ~np.isnan(labels)
+    classes, sizes = np.unique(labels[labelled], return_counts=True)
+    tiny = sizes < FEWEST_IN_CLASS
+    if np.count_nonzero(~tiny) < 2 or sizes[tiny].sum() > _MOST_IN_TINY_CLASSES * sizes.sum():
+        return labelled
+    return labelled & ~np.isin(labels, classes[tiny])
 
 
 def value_skill(values: Floats, target: Target, *, ordered: bool) -> Skill:
@@ -60,7 +89,7 @@ def value_skill(values: Floats, target: Target, *, ordered: bool) -> Skill:
     rows, sizes = ranking = rank(values)
     classes = target.compact_classes.take(rows).astype(np.intp)
     if len(sizes) < 2 or classes.min() == classes.max():
-        return Skill()
+        return Skill(distinct=len(sizes))
     groups = ranking.by_position(np.arange(len(sizes)))
     table = _Crosstab.of(groups, classes)
     common = sizes > 1
@@ -71,15 +100,21 @@ def value_skill(values: Floats, target: Target, *, ordered: bool) -> Skill:
         score = table.score(common)
     else:
         score = _rank_score(target.ranks[rows], groups, sizes, common)
-    return Skill(score, table.evidence(ordered=ordered)) if score > 0 else Skill()
+    if score <= 0:
+        return Skill(distinct=len(sizes))
+    return Skill(score, table.evidence(ordered=ordered), len(sizes))
 
 
 def gap_skill(gaps: Mask, target: Target) -> Skill:
     """How well being missing tells one class from all the others."""
     rows, missing, sizes = len(gaps), np.count_nonzero(gaps), target.sizes
+    if not missing:
+        return Skill()
     inside = np.bincount(target.classes[gaps], minlength=len(sizes))
     contrast = np.abs(inside / sizes - (missing - inside) / (rows - sizes))
-    contrast *= (sizes > 1) & (sizes < rows - 1)
+    # Of two classes, a tiny one still counts where the gaps match it exactly.
+    fewest = np.where((contrast == 1) & (len(sizes) == 2), 2, FEWEST_IN_CLASS)
+    contrast *= (sizes >= fewest) & (rows - sizes >= fewest)
     if not contrast.any():
         return Skill()
     size, both = sizes[contrast.argmax()], inside[contrast.argmax()]

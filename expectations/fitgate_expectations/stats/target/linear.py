@@ -9,7 +9,9 @@ from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.stats.target.features import Feature, Outcome
 
-PENALTIES = (0.01, 1.0, 10.0, 100.0, 1e3, 1e4)
+_PENALTIES = (0.01, 1.0, 10.0, 100.0, 1e3, 1e4)
+# The cost grows with the cube of the terms, so many categories share this many indicators.
+_INDICATORS, _MOST_LEVELS = 256, 32
 
 
 class _Fit(NamedTuple):
@@ -54,7 +56,13 @@ class LinearModel:
         return softmax(scores.T).T if self._has_classes else np.asarray(scores)
 
     def _design(self, rows: Ints | None, count: int) -> Floats:
-        terms = [term for one in self._features for term in one.linear_terms(rows, raw=self._raw)]
+        categories = sum(one.is_category for one in self._features)
+        levels = min(max(_INDICATORS // max(categories, 1), 4), _MOST_LEVELS)
+        terms = [
+            term
+            for one in self._features
+            for term in one.linear_terms(rows, raw=self._raw, most_levels=levels)
+        ]
         return np.array(terms).reshape(len(terms), count).T
 
 
@@ -74,7 +82,7 @@ def _ridges(design: Floats, truth: Floats) -> Iterator[_Fit]:
     centre, mean = design.mean(axis=0), truth.mean(axis=0)
     scatter, axes, rotated = _principal_axes(design - centre)
     along, squares = rotated.T @ (truth - mean), rotated**2
-    for penalty in PENALTIES:
+    for penalty in _PENALTIES:
         inverse = 1 / (scatter + penalty)[:, None]
         leverages = squares @ inverse + 1 / len(truth)
         errors = (truth - mean - rotated @ (along * inverse)) / (1 - leverages)
@@ -92,7 +100,7 @@ def _discriminants(design: Floats, truth: Floats) -> Iterator[_Fit]:
     growth = (sizes / np.maximum(sizes - 1, 1))[given]
     freedom = max(len(truth) - len(sizes), 1)
     priors = np.log(np.maximum(sizes[:, None] - truth.T, 1e-300))
-    for penalty in PENALTIES:
+    for penalty in _PENALTIES:
         inverse = 1 / (scatter + penalty)
         scaled, own = means * inverse, squares @ inverse
         products, towards = scaled @ means.T, scaled @ offsets.T
