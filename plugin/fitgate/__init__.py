@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from fitgate.files import read_table as read_table
     from fitgate.gate.measures.collinearity import correlation_matrix as correlation_matrix
     from fitgate.gate.measures.collinearity import vif as vif
+    from fitgate.gate.measures.labels import label_issues as label_issues
     from fitgate.gate.measures.missingness import mcar_test as mcar_test
     from fitgate.gate.measures.noise import contradicted_cells as contradicted_cells
     from fitgate.gate.measures.noise import noise_shares as noise_shares
@@ -62,6 +63,7 @@ else:
         "fitgate.core.results": ["Measurement", "Report"],
         "fitgate.files": ["read_table"],
         "fitgate.gate.measures.collinearity": ["correlation_matrix", "vif"],
+        "fitgate.gate.measures.labels": ["label_issues"],
         "fitgate.gate.measures.missingness": ["mcar_test"],
         "fitgate.gate.measures.noise": [
             "contradicted_cells",

@@ -35,6 +35,7 @@ def check(
     missingness_threshold: float = defaults.MISSINGNESS,
     imbalance_threshold: float = defaults.IMBALANCE,
     critical_imbalance: float = defaults.CRITICAL_IMBALANCE,
+    label_threshold: float = defaults.LABELS,
     noise_threshold: float = defaults.NOISE,
     leakage_threshold: float = defaults.LEAKAGE,
     association_threshold: float = defaults.ASSOCIATION,
@@ -90,6 +91,8 @@ def check(
         The largest class over the smallest, for a warning.
     critical_imbalance : float, default=10.0
         The same, for a failure.
+    label_threshold : float, default=0.03
+        The limit on the estimated share of wrong labels.
     noise_threshold : float, default=0.03
         The limit on a column's share of contradicted cells.
     leakage_threshold : float, default=0.95
@@ -163,6 +166,7 @@ def fix(
     missingness_threshold: float = defaults.MISSINGNESS,
     imbalance_threshold: float = defaults.IMBALANCE,
     critical_imbalance: float = defaults.CRITICAL_IMBALANCE,
+    label_threshold: float = defaults.LABELS,
     noise_threshold: float = defaults.NOISE,
     leakage_threshold: float = defaults.LEAKAGE,
     association_threshold: float = defaults.ASSOCIATION,
@@ -209,7 +213,7 @@ def fix(
     ids, ignore, allow_leak, kinds, target_kind, positive_above
         The roles of columns, as in `check`.
     method, correlation_threshold, vif_threshold, missingness_threshold, imbalance_threshold, \
-critical_imbalance, noise_threshold, leakage_threshold, association_threshold, \
+critical_imbalance, label_threshold, noise_threshold, leakage_threshold, association_threshold, \
 duplicates_threshold, mcar_alpha
         The limits, as in `check`.
     fail_on, accept, against
@@ -275,6 +279,7 @@ def default_suite(
     missingness_threshold: float = defaults.MISSINGNESS,
     imbalance_threshold: float = defaults.IMBALANCE,
     critical_imbalance: float = defaults.CRITICAL_IMBALANCE,
+    label_threshold: float = defaults.LABELS,
     noise_threshold: float = defaults.NOISE,
     leakage_threshold: float = defaults.LEAKAGE,
     association_threshold: float = defaults.ASSOCIATION,
@@ -292,7 +297,7 @@ def default_suite(
     ids, ignore, allow_leak, kinds, target_kind
         The roles of columns, as in `check`.
     method, correlation_threshold, vif_threshold, missingness_threshold, imbalance_threshold, \
-critical_imbalance, noise_threshold, leakage_threshold, association_threshold, \
+critical_imbalance, label_threshold, noise_threshold, leakage_threshold, association_threshold, \
 duplicates_threshold, mcar_alpha
         The limits, as in `check`.
 

@@ -135,6 +135,11 @@ class Repair(TransformerMixin, Remedy):
         """Learn the repair. No output cell is ever computed from `y`."""
         if self.rebalance == "weights":
             raise FitgateError('A step cannot weight rows. Give the model class_weight="balanced".')
+        if "labels" in self.clean:
+            raise FitgateError(
+                "A transformer cannot leave out rows, so it cannot clean labels. Fit on the rows "
+                "that `fitgate.label_issues` does not flag."
+            )
         frame = self._learn_columns(X)
         options = self.get_params()
         seed, output = options.pop("random_state"), options.pop("output")
