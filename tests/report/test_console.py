@@ -1,6 +1,8 @@
 """What a terminal shows."""
 
-from tests.samples import check, dropped, fix, independent
+import re
+
+from tests.samples import check, dropped, fix, independent, labelled
 
 
 def test_a_repair_gives_one_verdict_and_names_each_dropped_column():
@@ -20,3 +22,8 @@ def test_advice_names_a_keyword_in_python_and_a_flag_on_the_command_line(run):
     table.to_csv("table.csv", index=False)
     assert "`allow_leak=`" in repr(check(table, "y"))
     assert "`--allow-leak`" in run("check", "table.csv", "--target", "y", "--no-track").out
+
+
+def test_the_strongest_predictors_are_shown_although_nothing_leaks():
+    report = check(labelled(2000), "y")
+    assert report.passed and re.search(r"predicts best +'a' 0\.\d\d", repr(report))

@@ -29,7 +29,12 @@ def harmless(text: str) -> str:
 
 def report_view(report: Report) -> RenderableType:
     """A check: the verdict, the findings, worst first, and what was not assessed."""
-    facts = [("columns", wording.kinds_summary(report)), *_context(report), *_run(report)]
+    facts = [
+        ("columns", wording.kinds_summary(report)),
+        *wording.strongest_predictors(report),
+        *_context(report),
+        *_run(report),
+    ]
     return _stacked(
         _headline(report.passed, wording.subject(report)), _findings(report), _facts(facts)
     )
@@ -42,7 +47,11 @@ def fix_view(result: FixResult) -> RenderableType:
         Text.assemble(("Found in ", "dim"), harmless(wording.subject(result.before))),
         _findings(result.before, advise=False),
         _facts(
-            [*(("file", note) for note in result.before.notes), *wording.repair_summary(result)]
+            [
+                *(("file", note) for note in result.before.notes),
+                *wording.strongest_predictors(result.before),
+                *wording.repair_summary(result),
+            ]
         ),
         _figures(("check", "before", "after", "limit"), wording.changes(result)),
         _figures((scored, "before", "after", "change"), wording.scores(result)),

@@ -88,6 +88,15 @@ def kinds_summary(report: Report) -> str:
     return ", ".join(parts)
 
 
+def strongest_predictors(report: Report) -> Iterator[tuple[str, str]]:
+    """The columns that say most about the target, for a reader who knows which of them may."""
+    for measured in report.measurements:
+        scored = measured.details.get("scores", {}) if measured.check == "leakage" else {}
+        if best := [f"{name!r} {score:.2f}" for name, score in [*scored.items()][:3] if score > 0]:
+            yield "predicts best", f"{', '.join(best)} (each alone; 1 gives the target away)"
+            return
+
+
 def changes(result: FixResult) -> Iterator[Change]:
     """Before beside after, for each check that measured something."""
     after = {measured.check: measured.observed for measured in result.after.measurements}
