@@ -1,6 +1,6 @@
 """AutoSpearman and stepwise VIF, on the profile of a table wherever it lives."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, compress
 from numbers import Real
@@ -16,6 +16,7 @@ from fitgate.remedies.select.elimination import (
     inflated_losses,
 )
 from fitgate_expectations.checks.correlation import STATISTICS
+from fitgate_expectations.checks.one_hot import inflation_within_sets, without_one_hot_pairs
 from fitgate_expectations.checks.pairs import strengths
 from fitgate_expectations.checks.vif import Design, design_of, judge_vif
 from fitgate_expectations.defaults import CORRELATION, CORRELATION_METHODS, VIF
@@ -47,8 +48,12 @@ def autospearman(
     variant: str = "default",
     keep: Collection[str] = (),
     unjudged_pairs: Collection[tuple[str, str]] = (),
+    merits: Mapping[str, float] | None = None,
 ) -> Selection:
-    """Drop one of each correlated pair, then the highest VIFs, until `names` pass both checks."""
+    """Drop one of each correlated pair, then the highest VIFs, until `names` pass both checks.
+
+    With `merits` it is no longer the published method: of the columns at fault, the least goes.
+    """
     require_choice("method", method, CORRELATION_METHODS)
     require_choice("variant", variant, VARIANTS)
     if not (isinstance(correlation_threshold, Real) and 0 < float(correlation_threshold) <= 1):
@@ -57,7 +62,7 @@ def autospearman(
             "Give a number above 0 and at most 1."
         )
     _require_vif_threshold(vif_threshold)
-    selector = _Selector(profile, names, keep, as_in_r=variant == "rnalytica")
+    selector = _Selector(profile, names, keep, as_in_r=variant == "rnalytica", merits=merits)
     selector.drop_correlated(correlation_threshold, method, unjudged_pairs)
     selector.drop_inflated(vif_threshold)
     return selector.selection()
@@ -82,11 +87,17 @@ class _Selector:
     """The columns that are left, and the decisions so far."""
 
     def __init__(
-        self, profile: Profile, names: Sequence[str], keep: Collection[str], *, as_in_r: bool
+        self,
+        profile: Profile,
+        names: Sequence[str],
+        keep: Collection[str],
+        *,
+        as_in_r: bool,
+        merits: Mapping[str, float] | None = None,
     ) -> None:
         require_columns(keep, profile.names, "a column to keep")
         self._profile, self._names, self._keep = profile, names, frozenset(keep)
-        self._as_in_r = as_in_r
+        self._as_in_r, self._merits = as_in_r, merits
         self._gaps = profile.gap_counts(profile.of_kind(names, FEATURES | {Kind.EMPTY}))
         self._left = dict.fromkeys(profile.of_kind(names, ORDERED))
         self._drops: dict[str, Decision] = {}
@@ -107,6 +118,8 @@ class _Selector:
     ) -> None:
         compared = list(self._left)
         pairs = self._profile.correlations(compared, method)
+        if not self._as_in_r:
+            pairs, _ = without_one_hot_pairs(self._profile, compared, pairs, threshold)
         self._drop_unvarying(compress(compared, np.isnan(pairs.matrix.diagonal())))
         names, order, protected = self._lined_up(compared)
         magnitudes = among(strengths(pairs, self._profile.row_count), order)
@@ -122,7 +135,7 @@ class _Selector:
             return _decision(action, names, loss, method, threshold, why)
 
         for loss in correlated_losses(
-            magnitudes, threshold, protected, mean_over_all=self._as_in_r
+            magnitudes, threshold, protected, mean_over_all=self._as_in_r, in_order=self._in_order
         ):
             self._drop(decision("drop_column", loss), names, magnitudes[loss.column])
         for first, second in combinations(np.flatnonzero(protected).tolist(), 2):
@@ -166,20 +179,30 @@ class _Selector:
         """Break the exact dependences, or else drop high VIFs. False if there was nothing to do."""
         inflation = inflate(design.moments, trust_all=self._as_in_r)
         names, order, protected = self._lined_up(design.owners)
-        losses = list(dependent_losses(inflation.relations[:, order], protected))
+        losses = list(dependent_losses(inflation.relations[:, order], protected, self._in_order))
         if not losses:
             judged = design.owners if self._as_in_r else design.assessable(threshold)
             if len(judged) < len(names):
                 return bool(judged) and self._drop_some(self._narrowed(design, judged), threshold)
-            if not reaches(inflation.vifs, threshold).any():
+            within = np.ones(len(order))
+            if not self._as_in_r:
+                within = inflation_within_sets(
+                    self._profile,
+                    design.owners,
+                    design.moments.correlation,
+                    inflation.vifs,
+                    threshold,
+                )
+            if not reaches(inflation.vifs / within, threshold).any():
                 return False
             # No drop can help a protected column that fails among the protected alone.
             excused = protected.copy()
             excused[protected] = reaches(
-                inflate(design.moments.subset(order[protected])).vifs, threshold
+                inflate(design.moments.subset(order[protected])).vifs / within[order[protected]],
+                threshold,
             )
-            precision = among(inflation.precision, order)
-            losses = list(inflated_losses(precision, threshold, protected, excused))
+            precision = among(inflation.precision / np.sqrt(np.outer(within, within)), order)
+            losses = list(inflated_losses(precision, threshold, protected, excused, self._in_order))
         for loss in losses:
             why = _why_inflated(loss, names[loss.rival], threshold)
             likeness = np.abs(design.moments.correlation[order[loss.column], order])
@@ -187,6 +210,10 @@ class _Selector:
                 _decision("drop_column", names, loss, "vif", threshold, why), names, likeness
             )
         return bool(losses)
+
+    @property
+    def _in_order(self) -> bool:
+        return self._merits is not None
 
     def _narrowed(self, design: Design, names: Collection[str]) -> Design:
         """The design that the check would use for `names`. With gaps, that is a new estimate."""
@@ -201,6 +228,8 @@ class _Selector:
         line = list(self._left)
         if not self._as_in_r:
             line.sort(key=lambda name: (self._gaps[name], name), reverse=True)
+        if self._merits is not None:
+            line.sort(key=self._merits.__getitem__)
         positions = {name: position for position, name in enumerate(names)}
         line = [name for name in line if name in positions]
         order = np.array([positions[name] for name in line], np.intp)

@@ -1,6 +1,7 @@
 """The order in which correlated and inflated columns go, worked out on matrices alone.
 
-Columns come in the order of the tie rule: between equals, the earlier one goes.
+Columns come in the order of the tie rule: between equals, the earlier one goes. With `in_order`
+they come worst first, and the earliest of the columns at fault goes whether or not they are equal.
 """
 
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from fitgate_expectations.stats.collinearity.dependence import EXACT
 _PAIRS_AT_ONCE = 4096
 # Taking a column with a higher VIF out of an inverse leaves too few digits to go on with.
 _HIGHEST_DOWNDATED_VIF = 1e6
+# A column that weighs less in a dependence, beside the heaviest, would leave it nearly exact.
+_LEAST_WEIGHT = 0.3
 
 
 class Loss(NamedTuple):
@@ -29,7 +32,7 @@ class Loss(NamedTuple):
 
 
 def correlated_losses(
-    strengths: Floats, threshold: float, protected: Mask, *, mean_over_all: bool
+    strengths: Floats, threshold: float, protected: Mask, *, mean_over_all: bool, in_order: bool
 ) -> Iterator[Loss]:
     """From the strongest pair down, drop the member that is more correlated with the rest.
 
@@ -46,6 +49,8 @@ def correlated_losses(
     pairs = np.column_stack(np.divmod(cells, len(strengths)))
     pairs = pairs[(pairs[:, 0] < pairs[:, 1]) & ~protected[pairs].all(axis=1)]
     pairs = pairs[np.argsort(-strengths[*pairs.T].round(12), kind="stable")]
+    if in_order:  # the best column evicts its partners first, so none goes for one that goes too
+        pairs = pairs[np.lexsort((-pairs[:, 1], ~protected[pairs].any(axis=1)))]
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         batch = pairs[start : start + _PAIRS_AT_ONCE]
         for first, second in batch[remaining[batch].all(axis=1)].tolist():
@@ -53,14 +58,16 @@ def correlated_losses(
                 continue
             first_goes = protected[second] or (
                 not protected[first]
-                and reaches(mean_strength(first, second), mean_strength(second, first))
+                and (
+                    in_order or reaches(mean_strength(first, second), mean_strength(second, first))
+                )
             )
             loser, rival = (first, second) if first_goes else (second, first)
             remaining[loser] = False
             yield Loss(loser, rival, float(strengths[first, second]))
 
 
-def dependent_losses(relations: Floats, protected: Mask) -> Iterator[Loss]:
+def dependent_losses(relations: Floats, protected: Mask, in_order: bool = False) -> Iterator[Loss]:
     """Break each exact dependence at the column that weighs most in it, such as a total.
 
     That is the column whose VIF would be highest if the dependence were not quite exact.
@@ -73,14 +80,16 @@ def dependent_losses(relations: Floats, protected: Mask) -> Iterator[Loss]:
         candidates = np.where(protected, 0.0, weights.diagonal)
         if candidates.max() < EXACT:
             return
-        loser = _first_highest(candidates)
+        loser = int(
+            np.argmax(reaches(candidates, candidates.max() * (_LEAST_WEIGHT if in_order else 1)))
+        )
         rival = _first_highest(weights.closeness(loser))
         weights.remove(loser)
         yield Loss(loser, rival, np.inf)
 
 
 def inflated_losses(
-    precision: Floats, threshold: float, protected: Mask, excused: Mask
+    precision: Floats, threshold: float, protected: Mask, excused: Mask, in_order: bool
 ) -> Iterator[Loss]:
     """Drop the highest VIF while one fails, or until the inverse should be computed afresh.
 
@@ -90,6 +99,8 @@ def inflated_losses(
     while (failing := reaches(inverse.diagonal, threshold) & ~excused).any():
         droppable = failing & ~protected
         worst = _first_highest(inverse.diagonal * (droppable if droppable.any() else failing))
+        if in_order and droppable.any():
+            worst = int(np.argmax(droppable))
         value, closeness = float(inverse.diagonal[worst]), inverse.closeness(worst)
         if protected[worst]:
             closeness[protected] = -1

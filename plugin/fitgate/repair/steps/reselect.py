@@ -10,7 +10,10 @@ from typing import Self
 
 import numpy as np
 
+from fitgate.core.decisions import Decision, surviving
 from fitgate.repair.draft import Draft
+from fitgate.repair.signal.proof import record_cost
+from fitgate.repair.signal.trial import Inputs
 from fitgate.repair.steps.base import Step
 from fitgate.repair.steps.select import COLLINEARITY, Select, select_features
 from fitgate_expectations.checks.correlation import judge_correlation
@@ -18,7 +21,7 @@ from fitgate_expectations.checks.vif import judge_vif
 from fitgate_expectations.findings import Finding, Verdict
 from fitgate_expectations.table.columns import ORDERED
 
-_CHANGES = ("fill", "add_rows", "drop_rows")
+_CHANGES = ("fill", "add_column", "add_rows", "drop_rows")
 
 
 class Reselect(Step):
@@ -29,18 +32,15 @@ class Reselect(Step):
 
     @classmethod
     def fit(cls, draft: Draft) -> Self | None:
-        settings = draft.settings
-        if not (settings.select and settings.reselect and _was_changed(draft)):
+        if not _selects_again(draft):
             return None
         draft.remove_dropped()
-        vif_threshold = inf if _observed_verdict(draft, "vif").is_thin else settings.vif_threshold
-        cause = "The repair caused this: on the observed values, it passed."
-        drops = tuple(
-            replace(decision, step=cls.name, reason=f"{decision.reason} {cause}")
-            for decision in select_features(draft, vif_threshold, _thin_pairs(draft))
-            if decision.action == "drop_column"
-        )
-        return cls(drops) if drops else None
+        trial = draft.trial
+        if not (drops := late_drops(draft, trial and trial.after)):
+            return None
+        if trial:
+            record_cost(draft, trial, {n: trial.after[n] for n in surviving(trial.after, drops)})
+        return cls(drops)
 
     @classmethod
     def review(cls, findings: Iterable[Finding], draft: Draft) -> Iterator[Finding]:
@@ -54,6 +54,23 @@ class Reselect(Step):
             ):
                 finding = replace(finding, severity="warning", advice=why)
             yield finding
+
+
+def late_drops(draft: Draft, features: Inputs | None) -> tuple[Decision, ...]:
+    """The columns that must go because of what the repair has done since it first selected."""
+    if not _selects_again(draft):
+        return ()
+    vif_threshold = inf if _observed_verdict(draft, "vif").is_thin else draft.settings.vif_threshold
+    cause = "The repair caused this: on the observed values, it passed."
+    return tuple(
+        replace(decision, step=Reselect.name, reason=f"{decision.reason} {cause}")
+        for decision in select_features(draft, features, vif_threshold, _thin_pairs(draft))
+        if decision.action == "drop_column"
+    )
+
+
+def _selects_again(draft: Draft) -> bool:
+    return bool(draft.settings.select and draft.settings.reselect and _was_changed(draft))
 
 
 def _was_changed(draft: Draft) -> bool:

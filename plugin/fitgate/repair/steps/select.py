@@ -1,13 +1,19 @@
 """Drops collinear columns, judged on the observed values: filling first would hide correlation."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 from fitgate.core.decisions import Decision
-from fitgate.remedies.select.autospearman import autospearman
+from fitgate.remedies.select.autospearman import Selection, autospearman
 from fitgate.repair.draft import Draft
+from fitgate.repair.signal.proof import follows_target, open_trial
+from fitgate.repair.signal.search import CLOSE_ENOUGH, LEAST_LOSS
+from fitgate.repair.signal.trial import MODELS, Inputs
 from fitgate.repair.steps.base import Step
+from fitgate_expectations.checks.signal import SIGNAL
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.progress import announce
 from fitgate_expectations.wording import option
@@ -17,16 +23,18 @@ COLLINEARITY = ("correlation", "vif")
 
 
 class Select(Step):
-    """AutoSpearman."""
+    """AutoSpearman, unless keeping the better of correlated columns spares a model a loss."""
 
     name = "select"
     options = ("select", "method", "variant", "correlation_threshold", "vif_threshold", "keep")
 
     @classmethod
     def fit(cls, draft: Draft) -> Self | None:
+        draft.trial = trial = open_trial(draft)
         if not draft.settings.select:
             return None
-        return cls(select_features(draft, draft.settings.vif_threshold))
+        features = trial and {n: trial.before[n] for n in draft.features if n in trial.before}
+        return cls(select_features(draft, features, draft.settings.vif_threshold))
 
     @classmethod
     def review(cls, findings: Iterable[Finding], draft: Draft) -> Iterator[Finding]:
@@ -39,12 +47,19 @@ class Select(Step):
 
 
 def select_features(
-    draft: Draft, vif_threshold: float, unjudged_pairs: Sequence[tuple[str, str]] = ()
+    draft: Draft,
+    features: Inputs | None,
+    vif_threshold: float,
+    unjudged_pairs: Sequence[tuple[str, str]] = (),
 ) -> tuple[Decision, ...]:
-    """AutoSpearman's decisions on the draft's features, as they now stand."""
+    """AutoSpearman's decisions on the draft's features, or better ones where it costs a model.
+
+    `features` are their values in the draft's trial, if it has one.
+    """
     announce("Selecting columns")
-    settings = draft.settings
-    selection = autospearman(
+    settings, trial = draft.settings, draft.trial
+    select = partial(
+        autospearman,
         draft.profile,
         draft.features,
         correlation_threshold=settings.correlation_threshold,
@@ -54,7 +69,48 @@ def select_features(
         keep=[name for name in settings.keep if name in draft.features],
         unjudged_pairs=unjudged_pairs,
     )
-    return tuple(selection.decisions)
+    if trial and trial.merits:  # the target has had its say, and a residual must evict nothing
+        merits = defaultdict(float, trial.merits)
+        merits.update(dict.fromkeys(set(draft.features).difference(draft.inputs), -1.0))
+        return select(merits=merits).decisions
+    published = select()
+    if not (trial and features and follows_target(draft)):
+        return published.decisions
+    blind = _only(features, published)
+    if len(blind) == len(features) or not trial.falls_short(blind, features, LEAST_LOSS):
+        return published.decisions
+    gains = trial.gains(features)
+    informed = select(merits=defaultdict(float, gains))
+    # Residuals restore a linear model whichever column is kept, so the trees count for more.
+    linear, trees = (trial.loss(model, blind, _only(features, informed)) for model in MODELS)
+    if trees + linear / 2 <= CLOSE_ENOUGH:
+        return published.decisions
+    trial.merits = gains
+    loss = max(trial.loss(model, blind, features) for model in MODELS)
+    return tuple(_departure(published, informed, str(settings.target), loss, trial.metric))
+
+
+def _only(features: Inputs, selection: Selection) -> Inputs:
+    return {name: features[name] for name in selection.kept if name in features}
+
+
+def _departure(
+    published: Selection, informed: Selection, target: str, loss: float, metric: str
+) -> Iterator[Decision]:
+    """The decisions of the informed selection, which say where it differs and why."""
+    for decision in informed.decisions:
+        if decision.action == "drop_column" and decision.column in published.kept:
+            reason = (
+                f"{decision.reason} AutoSpearman would keep it, but it says less of {target!r}."
+            )
+            decision = replace(decision, reason=reason)
+        yield decision
+    for name in sorted(set(informed.kept).difference(published.kept)):
+        reason = (
+            f"AutoSpearman would drop {name!r}, but its choice of columns cost a model {loss:.3f} "
+            f"of held-out {metric}. Those that say more of {target!r} were kept."
+        )
+        yield Decision(Select.name, "keep_column", name, reason, SIGNAL.name, loss, LEAST_LOSS)
 
 
 def _obstacle(finding: Finding, draft: Draft) -> str:

@@ -1,0 +1,105 @@
+"""Finds the fewest residual columns that give a model back what selection cost it."""
+
+from bisect import bisect_left
+from collections import ChainMap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fitgate.core.settings import Settings
+from fitgate.repair.signal.residuals import Basis, Residual
+from fitgate.repair.signal.trial import MODELS, Input, Inputs, Trial
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.stats.collinearity.dependence import factor
+from fitgate_expectations.stats.compute.blas import serial_blas
+from fitgate_expectations.table.columns import ORDERED
+
+#: A smaller loss is not worth a departure from the published method.
+LEAST_LOSS = 0.01
+#: Once it has been left, a model is brought back to within this of what can be had.
+CLOSE_ENOUGH = 0.005
+_MOST_RESIDUALS = 40
+_MOST_FITTED_CELLS, _FEWEST_FITTED_ROWS = 500_000, 5000
+# The F statistic from which a column is plainly of use to a linear model.
+_PLAIN_GAIN = 8.0
+_MOST_HALVINGS = 3
+
+
+class Candidate(NamedTuple):
+    """A residual, and its values on the trial's rows."""
+
+    residual: Residual
+    sample: Input
+
+
+@serial_blas()
+def fewest_residuals(
+    trial: Trial, table: FrameProfile, kept: Inputs, dropped: Sequence[str], settings: Settings
+) -> list[Candidate]:
+    """The residuals of `dropped` columns to add to `kept`. Each may rest on earlier ones."""
+    if not dropped or not trial.falls_short(kept, trial.before, LEAST_LOSS):
+        return []
+    candidates = _candidates(trial, table, kept, _best_first(trial, kept, dropped), settings)
+
+    def with_first(count: int) -> Inputs:
+        return {**kept, **{one.residual.name: one.sample for one in candidates[:count]}}
+
+    # What not even all of them bring back was lost elsewhere.
+    rivals = (trial.before, with_first(len(candidates)))
+
+    def is_enough(model: str, count: int) -> bool:
+        return any(trial.loss(model, with_first(count), one) <= CLOSE_ENOUGH for one in rivals)
+
+    if not any(trial.loss(model, kept, rivals[1]) > CLOSE_ENOUGH for model in MODELS):
+        return []
+    low = bisect_left(range(len(candidates)), True, key=lambda count: is_enough("linear", count))
+    high = low if is_enough("trees", low) else len(candidates)
+    for _ in range(_MOST_HALVINGS):  # trees are dear, and the first few residuals matter most
+        if high - low > 1:
+            middle = low + max(1, (high - low) // 3)
+            low, high = (low, middle) if is_enough("trees", middle) else (middle, high)
+    return candidates[:high]
+
+
+def _candidates(
+    trial: Trial, table: FrameProfile, kept: Inputs, dropped: Sequence[str], settings: Settings
+) -> list[Candidate]:
+    ordered = table.of_kind(list(kept), ORDERED)
+    most = max(_MOST_FITTED_CELLS // (len(ordered) + len(dropped)), _FEWEST_FITTED_ROWS)
+    random = np.random.default_rng(settings.seed)
+    rows = random.choice(table.row_count, min(table.row_count, most), replace=False)
+    limits = settings.correlation_threshold, settings.vif_threshold
+    basis = Basis({name: table.values(name)[rows] for name in ordered}, *limits)
+    samples = {name: one.values for name, one in ChainMap({**kept}, {**trial.before}).items()}
+    found = []
+    for name in dropped:
+        if residual := basis.add(name, table.values(name)[rows], table.names):
+            samples[residual.name] = residual.of(samples, fill=bool(settings.impute))
+            found.append(Candidate(residual, trial.input(samples[residual.name])))
+    return found
+
+
+def _best_first(trial: Trial, kept: Inputs, dropped: Sequence[str]) -> list[str]:
+    """First those that add most to a linear model, one at a time, and then the trees' choice."""
+    gains = trial.gains(trial.before)
+    names = sorted(gains.keys() & set(dropped), key=lambda name: (-gains[name], name))
+    if not names:
+        return []
+    truth = trial.outcome.matrix
+    terms = [t for one in trial.picked(kept).values() for t in one.feature.linear_terms(raw=True)]
+    rest = [trial.before[name].feature.linear_terms(raw=True)[-1:] for name in names]
+    own = [term[0] if term else np.zeros(len(truth)) for term in rest]
+    scatter, start = np.cov([*terms, *own, *truth.T]), len(terms)
+    across = scatter[:start, start:]
+    left = scatter[start:, start:] - across.T @ factor(scatter[:start, :start]).precision @ across
+    count, first = len(names), []
+    for _ in range(min(count, _MOST_RESIDUALS)):
+        spreads = left.diagonal()[:count]
+        adds = (left[:count, count:] ** 2).sum(axis=1) / np.where(spreads > 1e-9, spreads, np.inf)
+        best = int(adds.argmax())
+        if adds[best] * len(truth) <= _PLAIN_GAIN * left.diagonal()[count:].sum():
+            break
+        first.append(names[best])
+        left = left - np.outer(left[best], left[best]) / left[best, best]
+    return list(dict.fromkeys([*first, *names]))[:_MOST_RESIDUALS]
