@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fitgate.api import fix as fix
     from fitgate.audit.fitted import log as log
     from fitgate.audit.load import load as load
+    from fitgate.audit.pipeline_model import log_model as log_model
     from fitgate.audit.verify import Verification as Verification
     from fitgate.audit.verify import verify as verify
     from fitgate.compare.comparison import Comparison as Comparison
@@ -56,6 +57,7 @@ else:
         "fitgate.api": ["check", "default_suite", "fix"],
         "fitgate.audit.fitted": ["log"],
         "fitgate.audit.load": ["load"],
+        "fitgate.audit.pipeline_model": ["log_model"],
         "fitgate.audit.verify": ["Verification", "verify"],
         "fitgate.compare.comparison": ["Comparison", "Recommendation"],
         "fitgate.compare.removal": ["remove_values"],
