@@ -9,6 +9,7 @@ from fitgate.core.results import Measurement
 from fitgate.core.settings import Settings
 from fitgate.core.table import Table, feature_names
 from fitgate.remedies.impute.base import Imputer
+from fitgate.repair.signal.trial import Trial
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.table.cells import Level
 
@@ -48,6 +49,8 @@ class Draft(ABC):
         Those of the steps so far.
     steps : list of Step
         The fitted steps so far.
+    trial : Trial or None
+        With a target, the rows and scores that show what the repair costs a model.
     findings_before : sequence of Finding
         The first check's, if there was one.
     measurements : list of Measurement
@@ -69,6 +72,7 @@ class Draft(ABC):
         self.needed: set[str] = set()
         self.decisions: list[Decision] = []
         self.steps: list[Replayable] = []
+        self.trial: Trial | None = None
         self.findings_before: Sequence[Finding] = ()
         self.measurements: list[Measurement] = []
         self.changes: list[Any] = []
