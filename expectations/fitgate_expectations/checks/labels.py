@@ -21,7 +21,6 @@ from fitgate_expectations.threads import blocks
 from fitgate_expectations.wording import command, counted, option
 
 CHECK = "labels"
-LIMIT = 0.03
 #: A row is flagged from this chance that its label is wrong.
 FLAGGED_FROM = 0.4
 
@@ -115,7 +114,7 @@ def suspect_labels(
     others = np.flatnonzero(is_left)
     for rows in (others[block] for block in blocks(len(others), _PREDICTED_AT_ONCE)):
         take(rows, model.predict(rows, given[rows]))
-    flagged, is_proven = probability >= FLAGGED_FROM, _proves(model.evidence, LIMIT)
+    flagged, is_proven = probability >= FLAGGED_FROM, _proves(model.evidence, defaults.LABELS)
     # A class that was not learned would be flagged whole, which says nothing of its labels.
     sizes, kept = np.bincount(given), np.bincount(given, ~flagged)
     is_learned = kept >= np.maximum(_FEWEST_IN_CLASS, _LEAST_KEPT * sizes)
@@ -138,7 +137,7 @@ def _fitted(
         ].size else None
 
     task, model = table.once((CHECK, rows, columns, seed, target, *names), fit)
-    if model and _proves(model.evidence, LIMIT):
+    if model and _proves(model.evidence, defaults.LABELS):
         # Beside a leak that marks most of a class, the rest of that class looks mislabelled.
         leaks = judge_leakage(table, names, defaults.LEAKAGE, target, "class").findings
         if marks := {one.columns[0] for one in leaks if one.code == "proves_class"}:
@@ -147,7 +146,7 @@ def _fitted(
 
 
 def _proves(evidence: Evidence, threshold: float) -> bool:
-    is_sure = evidence.least_disagreement >= min(threshold, LIMIT)
+    is_sure = evidence.least_disagreement >= min(threshold, defaults.LABELS)
     return evidence.is_clear and is_sure and bool(reaches(evidence.share, threshold))
 
 
@@ -183,7 +182,7 @@ LABELS = Check(
     name=CHECK,
     title="Labels",
     judge=judge_labels,
-    limit=Limit(LIMIT),
+    limit=Limit(defaults.LABELS, "label_threshold", "Estimated share of wrong labels."),
     severity="warning",
     unit="share",
     options=("target", "target_kind"),

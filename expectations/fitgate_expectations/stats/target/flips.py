@@ -15,7 +15,7 @@ from fitgate_expectations.stats.target.linear import softmax
 
 # On a hard problem, many flip rates fit alike. Started high, they fall as far as the rows demand;
 # started low, they would stay there, behind a softmax that is too unsure.
-_FIRST_RATE = 0.2
+FIRST_RATE = 0.2
 _STEPS, _STEPS_AT_FIRST_RATE, _HALVINGS = 16, 4, 5
 # Each class's flip rates are drawn towards the table's by this many rows.
 _POOLED_ROWS = 30.0
@@ -34,12 +34,12 @@ class FlipModel(NamedTuple):
 
     @classmethod
     @serial_blas()
-    def fit(cls, opinions: Floats, given: Ints) -> Self:
-        """Fit on held-out `opinions`, shaped opinions by classes by rows."""
+    def fit(cls, opinions: Floats, given: Ints, rate: float) -> Self:
+        """Fit on held-out `opinions`, shaped opinions by classes by rows, from this flip `rate`."""
         count, classes, _ = opinions.shape
         penalty = np.repeat([_WEIGHT_PENALTY, _BIAS_PENALTY], [count, classes])
         labels = np.eye(classes)[given]
-        model = cls(np.eye(count + classes)[0], _even_flips(_FIRST_RATE, classes))
+        model = cls(np.eye(count + classes)[0], _even_flips(rate, classes))
         prior = model.from_features(opinions)
         for number in range(_STEPS):
             joint = prior * model.flips[:, given]

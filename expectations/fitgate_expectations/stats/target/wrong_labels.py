@@ -7,15 +7,15 @@ from scipy.special import betaincinv
 
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.target.features import Feature, Outcome
-from fitgate_expectations.stats.target.flips import FlipModel
+from fitgate_expectations.stats.target.flips import FIRST_RATE, FlipModel
 from fitgate_expectations.stats.target.linear import LinearModel
 from fitgate_expectations.stats.target.trees import TreeModel
 
 _ROUNDS = 32
 _CONFIDENCE = 0.99
-_STANDARD_ERRORS = 2.0
+_STANDARD_ERRORS = 1.5
 # Heavy noise blurs the models too, so the more the surest rows disagree, the less is asked.
-_DISAGREEMENTS, _LEAST_SHARPNESS = (0.15, 0.25), (0.885, 0.78)
+_DISAGREEMENTS, _LEAST_SHARPNESS = (0.03, 0.08, 0.15, 0.25), (0.89, 0.86, 0.86, 0.79)
 # A rare class that nothing predicts looks exactly like flips of the common one.
 _LEAST_SKILL = 0.3
 _CHANCE_OF_TWO = 0.45
@@ -33,7 +33,7 @@ class Evidence(NamedTuple):
     disagreement, least_disagreement : float
         The share of the surest half of the rows that has another label, and its lower bound.
     sharpness : float
-        The mean chance of each row's likeliest true class, less two standard errors.
+        The mean chance of each row's likeliest true class, less a margin for chance.
     skill : float
         How much of the doubt about the true class the features remove.
     """
@@ -67,7 +67,13 @@ class LabelModel:
         self._linear = LinearModel(features, outcome)
         given = outcome.values.astype(np.intp)
         opinions = _opinions(self._trees.held_out, self._linear.held_out)
-        self._flips = FlipModel.fit(opinions, given)
+        self._fit(opinions, given, FIRST_RATE)
+        # The rates only fall from where they start, and the surest rows show how high they may be.
+        if FIRST_RATE < self.evidence.disagreement < _CHANCE_OF_TWO:
+            self._fit(opinions, given, self.evidence.disagreement)
+
+    def _fit(self, opinions: Floats, given: Ints, rate: float) -> None:
+        self._flips = FlipModel.fit(opinions, given, rate)
         prior = self._flips.from_features(opinions)
         self.held_out = self._flips.with_label(prior, given)
         self.evidence = _evidence(prior, self.held_out, given)
@@ -86,12 +92,14 @@ def _opinions(trees: Floats, linear: Floats) -> Floats:
 def _evidence(prior: Floats, posterior: Floats, given: Ints) -> Evidence:
     rows, sharpness = len(given), float(prior.max(axis=0).mean())
     disagrees = (prior.argmax(axis=0) != given)[_surest_half(prior)]
-    count = np.count_nonzero(disagrees)
+    count = int(disagrees.sum())
+    # Flipped labels tell less, so the more there are, the less sure the sharpness is.
+    told = max(1 - float(disagrees.mean()) * len(prior) / (len(prior) - 1), 0.1)
     return Evidence(
         float(1 - posterior[given, np.arange(rows)].mean()),
         float(disagrees.mean()),
         float(betaincinv(count, len(disagrees) - count + 1, 1 - _CONFIDENCE)) if count else 0.0,
-        sharpness - _STANDARD_ERRORS * (sharpness * (1 - sharpness) / rows) ** 0.5,
+        sharpness - _STANDARD_ERRORS * (sharpness * (1 - sharpness) / rows) ** 0.5 / told,
         1 - (1 - sharpness) / max(1 - float(prior.mean(axis=1).max()), 1e-9),
     )
 
