@@ -13,6 +13,7 @@ from fitgate.repair.signal.trial import MODELS, Input, Inputs, Trial
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.stats.collinearity.dependence import factor
 from fitgate_expectations.stats.compute.blas import serial_blas
+from fitgate_expectations.stats.target.features import standardised
 from fitgate_expectations.table.columns import ORDERED
 
 #: A smaller loss is not worth a departure from the published method.
@@ -87,10 +88,10 @@ def _best_first(trial: Trial, kept: Inputs, dropped: Sequence[str]) -> list[str]
     if not names:
         return []
     truth = trial.outcome.matrix
-    terms = [t for one in trial.picked(kept).values() for t in one.feature.linear_terms(raw=True)]
-    rest = [trial.before[name].feature.linear_terms(raw=True)[-1:] for name in names]
-    own = [term[0] if term else np.zeros(len(truth)) for term in rest]
-    scatter, start = np.cov([*terms, *own, *truth.T]), len(terms)
+    terms = [term for _, one in sorted(trial.picked(kept).items()) for term in one.terms()]
+    own = [trial.before[name].feature.sample for name in names]
+    columns = np.vstack([standardised(np.array([*terms, *own])), (truth - truth.mean(axis=0)).T])
+    scatter, start = columns @ columns.T, len(terms)
     across = scatter[:start, start:]
     left = scatter[start:, start:] - across.T @ factor(scatter[:start, :start]).precision @ across
     count, first = len(names), []

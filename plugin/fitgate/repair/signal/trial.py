@@ -35,6 +35,10 @@ class Input:
         """The column as the models read it."""
         return Feature(self.values, np.arange(self._fitted), is_category=bool(self.levels))
 
+    def terms(self) -> list[Floats]:
+        """What a linear model makes of it."""
+        return self.feature.linear_terms(None, raw=True, most_levels=_MOST_LEVEL_TERMS)
+
     def explains(self, truth: Floats) -> float:
         """How much of the screening rows' centred target it accounts for, beyond chance."""
         values = self.values[self._fitted :]
