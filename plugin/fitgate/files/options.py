@@ -33,6 +33,8 @@ class ReadOptions:
         The number of lines above the table.
     text_columns : tuple of str
         Columns that stay text, in which only blanks, `?` and `gaps` are gaps.
+    keep_empty_rows : bool, default False
+        Whether a row of nothing but gaps is a row, as it is in new data.
     """
 
     gaps: tuple[str, ...] = ()
@@ -44,6 +46,7 @@ class ReadOptions:
     encoding: str | None = None
     skip_rows: int | None = None
     text_columns: tuple[str, ...] = ()
+    keep_empty_rows: bool = False
 
     def __post_init__(self) -> None:
         for name in ("gaps", "text_columns"):
