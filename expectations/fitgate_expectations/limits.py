@@ -6,6 +6,10 @@ MAX_ROWS = 100_000_000
 MAX_COLUMNS = 10_000
 MAX_LEVELS = 100_000
 MAX_CELL_CHARACTERS = 1_000_000
+MAX_LINE_CHARACTERS = 8 << 20
+MAX_JSON_DEPTH = 100
+#: Of a workbook once it is unpacked.
+MAX_WORKBOOK_BYTES = 2 << 30
 #: What is learned of a table never holds a value or a level that fewer rows share.
 FEWEST_SHARING_ROWS = 5
 
@@ -21,4 +25,13 @@ def require_size(rows: int, columns: int) -> None:
         raise FitgateError(
             f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
             "Pass fewer columns, or check that rows and columns are not swapped."
+        )
+
+
+def require_cell_size(column: str, characters: int) -> None:
+    """Refuse a cell past the limit."""
+    if characters > MAX_CELL_CHARACTERS:
+        raise FitgateError(
+            f"A cell in column {column!r} is over the limit of {MAX_CELL_CHARACTERS:,} characters. "
+            "Shorten it, or leave the column out of the file."
         )

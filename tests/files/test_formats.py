@@ -111,7 +111,7 @@ def test_sheets():
     pd.testing.assert_frame_equal(read_table("book.xlsx"), TABLE)
     with pd.ExcelWriter("book.xlsx", engine="openpyxl", mode="a") as book:
         TABLE.head(2).to_excel(book, sheet_name="Test", index=False)
-    with pytest.raises(FitgateError, match=r"'Train' and 'Test'.*--sheet"):
+    with pytest.raises(FitgateError, match=r"'Train' and 'Test'.*sheet="):
         read_table("book.xlsx")
     with pytest.raises(FitgateError, match="Did you mean 'Test'"):
         read_table("book.xlsx", sheet="tests")
@@ -198,3 +198,23 @@ def test_scipy_reads_our_arff():
     write_table(TABLE.assign(word=["a", "b", "a"]), "out.arff")
     data, _ = arff.loadarff("out.arff")
     assert (data["n"].tolist(), data["word"].tolist()) == ([1, 2, 3], [b"a", b"b", b"a"])
+
+
+def test_arff_rows_may_end_in_a_comma(saved):
+    header = "@attribute x real\n@attribute w string\n@data\n"
+    frame = read_table(saved(header + "1,a,\n2,'b,', \n{0 3, 1 c},\n", "in.arff"))
+    assert frame.to_dict("list") == {"x": [1, 2, 3], "w": ["a", "b,", "c"]}
+
+
+@pytest.mark.parametrize(
+    ("declared", "cell", "moment"),
+    [
+        ("M/d/yyyy", "3/7/2024", "2024-03-07"),
+        ("d/M/yy", "3/7/24", "2024-07-03"),
+        ("d MMM yyyy 'at' h:mm a", "3 Jul 2024 at 1:05 PM", "2024-07-03 13:05"),
+    ],
+)
+def test_arff_dates_are_read_as_declared(saved, declared, cell, moment):
+    path = saved(f"@attribute day date \"{declared}\"\n@data\n'{cell}'\n", "in.arff")
+    for file in (path, copied(path, "out.arff")):
+        assert read_table(file).day.tolist() == [pd.Timestamp(moment)]

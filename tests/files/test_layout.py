@@ -55,15 +55,15 @@ def test_gives_the_clean_table(saved, text):
     [
         ("", "no rows"),
         (HEADER, "no rows"),
-        (CLEAN + "1,2\n", r"Line 6 .* has 2 cells, but the table has 3"),
-        (CLEAN + "1,2,3,4\n", r"Line 6 .* has 4 cells"),
+        (CLEAN + "1,2\n", r"Line 6 has 2 cells, but the table has 3"),
+        (CLEAN + "1,2,3,4\n", r"Line 6 has 4 cells"),
         (CLEAN.replace("New York", '"New York'), "quote on line 3"),
         (CLEAN.replace("Paris", '"Paris'), "quote on line 2"),
-        (HEADER + "years,euros,\n" + ROWS, "Lines 1 and 2 .* --skip-rows 1"),
-        ("price\n1,5\n2,25\n3,75\n", "Line 1 .* --separator"),
-        ("sample,400,402,404\ns1,.5,.2,.9\ns2,.7,.1,.3\n", "--header or --no-header"),
-        ("0,1\n1,1\n1,0\n", "--header or --no-header"),
-        ("kind,7\n" + "cat,1\ndog,2\n" * 9, "--header or --no-header"),
+        (HEADER + "years,euros,\n" + ROWS, "Lines 1 and 2 .*skip_rows=1"),
+        ("price\n1,5\n2,25\n3,75\n", "Line 1 .*separator="),
+        ("sample,400,402,404\ns1,.5,.2,.9\ns2,.7,.1,.3\n", "header=True. or .header=False"),
+        ("0,1\n1,1\n1,0\n", "header=True. or .header=False"),
+        ("kind,7\n" + "cat,1\ndog,2\n" * 9, "header=True. or .header=False"),
     ],
 )
 def test_names_the_cause(saved, text, message):
@@ -118,7 +118,7 @@ def test_line_breaks_inside_quotes(saved):
 @pytest.mark.parametrize("rows_before", [0, 5000])
 def test_another_encoding_has_to_be_named(saved, encoding, rows_before):
     path = saved("n,city\n" + "1,Oslo\n" * rows_before + "2,Zürich\n", encoding=encoding)
-    with pytest.raises(FitgateError, match="--encoding"):
+    with pytest.raises(FitgateError, match="encoding="):
         read_table(path)
     assert read_table(path, encoding=encoding).city.iloc[-1] == "Zürich"
 
@@ -148,3 +148,67 @@ def test_limits(saved, monkeypatch):
 def test_bad_options(saved, options):
     with pytest.raises(FitgateError, match="cannot be"):
         read_table(saved(CLEAN), **options)
+
+
+def test_names_above_a_second_header_are_no_title(reference, saved):
+    with pytest.raises(FitgateError, match=r"Lines 1 and 2 .* both look like a header"):
+        read_table(reference / "cases" / "two_header_rows.csv")
+    words = saved("Who,Likes,,,,\n,Tea,Jam,Rye,Cod,Ale\nAnn,a,b,c,d,e\nBob,f,g,h,i,j\n")
+    with pytest.raises(FitgateError, match="both look like a header"):
+        read_table(words)
+    assert list(read_table(words, skip_rows=1))[1] == "Tea"
+    assert read_table(words, header=True).Likes.tolist() == ["Tea", "a", "f"]
+
+
+@pytest.mark.parametrize("title", ["Made by,Ann,,,", "Sales,,,,2024-01-31", ",,Sales,,"])
+def test_a_title_of_a_few_cells_is_skipped(saved, title):
+    assert list(read_table(saved(f"{title}\na,b,c,d,e\n1,2,3,4,5\n6,7,8,9,0\n"))) == list("abcde")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "brand,litres,y\nShell,40,0\nEsso,25,1\nTotal,31,1\n",
+        "brand,litres,y\nShell,40,1\nEsso,25,1\nTotal,31,2\n",
+        "brand,litres,land\nShell,40,NL\nEsso,25,US\nTotal,65,FR\n",
+        "brand,y\nShell,0\nEsso,1\nTotal,1\n",
+    ],
+)
+def test_a_brand_called_total_keeps_its_row(saved, text):
+    assert read_table(saved(text)).brand.tolist() == ["Shell", "Esso", "Total"]
+
+
+def test_a_total_may_hold_a_mean(saved):
+    rows = "".join(f"shop {n},{n},{n / 20}\n" for n in range(1, 13))
+    assert len(read_table(saved(f"shop,sales,share\n{rows}Total,78,0.325\n"))) == 12
+
+
+@pytest.mark.parametrize("cell", ["2", '"two\nlines"'])
+def test_a_blank_line_in_one_column_is_a_gap(saved, cell):
+    frame = read_table(saved(f"x\n1\n\n{cell}\n\n3\n"))
+    assert frame.x.isna().tolist() == [False, True, False, True, False]
+
+
+def test_new_data_keeps_its_rows_of_gaps(saved):
+    path = saved(HEADER + "---,---,---\n,,\n\n" + ROWS + "-,-,\n,,\n")
+    frame = read_table(path, keep_empty_rows=True)
+    assert frame.age.isna().tolist() == [True, False, False, False, False, True, True]
+    assert read_table(saved(HEADER + ",,\n"), keep_empty_rows=True).shape == (1, 3)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", [None, "utf-8-sig", "utf-16", "cp1252"])
+def test_blocks_may_end_anywhere(saved, monkeypatch, end, encoding):
+    cells = ["é", '5" nail', "a,b"] * 20 + [f"one{end}2,two", "z"] * 20
+    rows = [f'{n},"{c}"' if "," in c else f"{n},{c}" for n, c in enumerate(cells)]
+    text = end.join(["Größe", "", "n,word", *rows, ""])
+    monkeypatch.setattr("fitgate.files.delimited._BLOCK_BYTES", 50)
+    frame = read_table(saved(text, encoding=encoding or "utf-8"), encoding=encoding)
+    assert frame.to_dict("list") == {"n": list(range(100)), "word": cells}
+    with pytest.raises(FitgateError, match="Line 124 has 3 cells"):
+        read_table(saved(text + "1,2,3", encoding=encoding or "utf-8"), encoding=encoding)
+
+
+def test_a_stray_word_under_an_empty_row_starts_no_table(saved):
+    frame = read_table(saved("name,age\nAnn,31\nBob,45\n\nCy,tbd\nDi,27\nEd,60\nFay,33\n"))
+    assert frame.name.tolist() == ["Ann", "Bob", "Cy", "Di", "Ed", "Fay"]

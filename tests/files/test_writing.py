@@ -1,7 +1,10 @@
+import gc
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fitgate import FitgateError, read_table
+from fitgate.cli.paths import require_distinct_files
+from fitgate.core.settings import CommandSettings
 from fitgate.files import ReadOptions, atomic_path, read_source, require_writable, write_table
 
 ODD = """\
@@ -98,18 +103,79 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(saved, tmp_path):
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGKILL")
-def test_a_kill_leaves_no_output_and_nothing_heavy_is_imported():
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has files without a name")
+def test_a_kill_leaves_no_file_and_nothing_heavy_is_imported(tmp_path):
     script = """if True:
         import os, sys
-        from fitgate.files import atomic_path
-        assert not {"great_expectations", "mlflow", "sklearn", "numba"} & set(sys.modules)
-        with atomic_path("out.csv") as temporary:
-            temporary.write_text("half")
+        from fitgate.files import atomic_file
+        assert not {"fsspec", "great_expectations", "mlflow", "sklearn", "numba"} & set(sys.modules)
+        with atomic_file("out.csv") as file:
+            file.write(b"half" * 100_000)
             os.kill(os.getpid(), 9)
     """
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
-    assert not Path("out.csv").exists()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has other permissions")
+@pytest.mark.parametrize("nameless", [True, False])
+def test_a_link_is_followed_and_permissions_are_kept(saved, monkeypatch, nameless):
+    if not nameless:
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    private = saved("old", "private.csv")
+    usual = private.stat().st_mode
+    private.chmod(0o600)
+    Path("out.csv").symlink_to(private)
+    assert written(pd.DataFrame({"a": [1]})) == private.read_text() == "a\n1\n"
+    assert Path("out.csv").is_symlink() and private.stat().st_mode & 0o777 == 0o600
+    write_table(pd.DataFrame({"a": [1]}), "new.csv")
+    assert Path("new.csv").stat().st_mode == usual
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no limit on the size of files")
+@pytest.mark.parametrize("rows", [10, 5000])
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "csv.zip", "parquet", "xlsx"])
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_disk_without_room_gets_one_line(tmp_path, rng, suffix, rows):
+    import resource
+
+    frame, limits = pd.DataFrame({"a": rng.random(rows)}), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50, limits[1]))
+    try:
+        with pytest.raises(FitgateError, match=f"Could not write 'out.{suffix}': File too large"):
+            write_table(frame, f"out.{suffix}")
+        gc.collect(1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())
+
+
+def test_nothing_is_written_into_an_input_folder():
+    Path("in.parquet").mkdir()
+    Path("link").symlink_to("in.parquet")
+    pd.DataFrame({"a": [1]}).to_parquet("in.parquet/part-0.parquet")
+    for name in ("in.parquet/part-0.parquet", "in.parquet/new.csv", "link/part-0.parquet"):
+        with pytest.raises(FitgateError, match="lies in it"):
+            require_writable(name, input_path="in.parquet")
+
+
+@pytest.mark.parametrize("report", ["mlflow.db", "other.db", "fitgate.toml", "in/a.html", "o.csv"])
+def test_a_report_harms_no_other_file(report):
+    Path("in").mkdir()
+    with closing(sqlite3.connect("other.db")) as database:
+        database.execute("CREATE TABLE runs (id)")
+    with pytest.raises(FitgateError, match="overwrit"):
+        require_distinct_files("in", CommandSettings(output="o.csv", report=report))
+
+
+@given(rows=st.lists(st.integers(-1, 39), min_size=1, max_size=60), ordered=st.integers(0, 60))
+def test_rows_in_any_order_keep_their_spelling(saved, monkeypatch, rows, ordered):
+    monkeypatch.setattr("fitgate.files.delimited._BLOCK_BYTES", 40)
+    lines = [f"+{row},{row}.5{'0' * (row % 3)}" for row in range(40)]
+    source = read_source(saved("\n".join(["a,b", *lines])))
+    rows = sorted(rows[:ordered]) + rows[ordered:]
+    text = written(source.frame.iloc[rows], source=source, source_rows=rows)
+    assert text.splitlines()[1:] == [lines[row] if row >= 0 else "39,39.5" for row in rows]
 
 
 WORDS = st.text(" ,;\t\n\r\"'\\%{}#=é中<r>/", max_size=6).map(lambda text: f"w{text}w")

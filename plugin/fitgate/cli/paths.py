@@ -1,37 +1,48 @@
 """Names the files that a command writes, and refuses before any work those that it must not."""
 
-from pathlib import Path
+from __future__ import annotations
 
+import os
+from typing import TYPE_CHECKING
+
+from fitgate.core.config import CONFIG_FILE
 from fitgate.core.settings import CommandSettings
 from fitgate_expectations.errors import FitgateError
 
+if TYPE_CHECKING:
+    from fitgate.files.locations import Location, PathLike
 
-def require_distinct_files(data: Path, files: CommandSettings) -> None:
-    """Refuse, before any work, a report that has no folder or would overwrite another file."""
-    taken = {Path(name).resolve() for name in (data, files.output, files.suite) if name}
-    for name in filter(None, (files.report, files.junit)):
-        path = Path(name).resolve()
-        if path in taken:
+
+def require_distinct_files(data: PathLike, files: CommandSettings) -> None:
+    """Refuse a report that cannot be written, or would harm another file."""
+    from fitgate.files import locate
+    from fitgate.files.paths import lies_in, require_room
+
+    # A store that this very run creates is no database yet.
+    store = os.environ.get("MLFLOW_TRACKING_URI", "").partition(":///")[2].partition("?")[0]
+    needed = (data, files.output, files.suite, files.against, CONFIG_FILE, store or "mlflow.db")
+    taken = [locate(name) for name in needed if name]
+    for place in map(locate, filter(None, (files.report, files.junit))):
+        require_room(place)
+        if any(lies_in(place, other) for other in taken):
             raise FitgateError(
-                f"Writing {name} would overwrite another file of this run. Rename it."
+                f"Writing {place} would overwrite another file of this run. Rename it."
             )
-        if not path.parent.is_dir():
-            raise FitgateError(f"The folder of {name} does not exist. Create it first.")
-        taken.add(path)
+        taken.append(place)
 
 
-def writable(data: Path, path: str | Path | None) -> Path:
-    """The path of an output table, if it can be written."""
-    from fitgate.files import require_writable
+def writable(data: PathLike, path: PathLike | None) -> Location:
+    """The place of an output table, if it can be written."""
+    from fitgate.files import locate, require_writable
 
     if path is None:
         raise FitgateError("Name the file to write with `-o`, such as `-o repaired.csv`.")
     require_writable(path, input_path=data)
-    return Path(path)
+    return locate(path)
 
 
-def beside(output: Path, label: str, suffix: str | None = None) -> Path:
-    """`out.csv.gz` gives `out.LABEL.csv.gz`."""
-    packed = output.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip")
-    own_suffix = "".join(output.suffixes[-2 if packed else -1 :])
-    return output.with_name(f"{output.name.removesuffix(own_suffix)}.{label}{suffix or own_suffix}")
+def beside(output: PathLike, label: str, suffix: str | None = None) -> Location:
+    """`fitgate.files.beside`, for commands, which import no pandas before they run."""
+    from fitgate import files
+
+    return files.beside(output, label, suffix)

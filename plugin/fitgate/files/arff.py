@@ -12,23 +12,26 @@ import pyarrow.compute as pc
 
 from fitgate.files.layout import distinct_names
 from fitgate.files.options import ReadOptions
-from fitgate.files.paths import open_text
-from fitgate.files.source import Grid, Notes, Style, text_batch
-from fitgate.files.spelling import Speller, is_date, is_number, spell
+from fitgate.files.rows import text_batches, within_limits
+from fitgate.files.source import Grid, Notes, Style
+from fitgate.files.spelling import Cells, Speller, is_date, is_number, spell
+from fitgate.files.streams import read_lines
 from fitgate_expectations.errors import FitgateError
-from fitgate_expectations.limits import require_size
+from fitgate_expectations.limits import MAX_COLUMNS, require_size
 from fitgate_expectations.wording import counted
 
-_BATCH_CELLS = 1 << 20
 _MOST_NOMINAL_LEVELS = 100
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _CELL = re.compile(rf"(?:^|,)\s*((?:\d+\s+)?(?:{_QUOTED})(?=\s*(?:,|$))|[^,]*)\s*")
-_COMMENT = re.compile(rf"({_QUOTED})|\s%.*")
+# An escaped quote is passed over, or each would start a search to the end of the line.
+_COMMENT = re.compile(rf"({_QUOTED}|\\.)|\s%.*")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _JAVA_DATE = {
-    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d",
-    "HH": "%H", "mm": "%M", "ss": "%S", "SSS": "%f", "'": "",
+    "y": "%Y", "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "M": "%m", "MM": "%m",
+    "d": "%d", "dd": "%d", "D": "%j", "DDD": "%j", "E": "%a", "EEE": "%a", "EEEE": "%A",
+    "H": "%H", "HH": "%H", "h": "%I", "hh": "%I", "a": "%p", "m": "%M", "mm": "%M",
+    "s": "%S", "ss": "%S", "S": "%f", "SSS": "%f", "X": "%z", "XXX": "%z", "Z": "%z", "z": "%Z",
 }  # fmt: skip
 
 Lines = Iterator[tuple[int, str]]
@@ -44,14 +47,12 @@ class _Attribute:
 
 def read(path: Path, options: ReadOptions, notes: Notes) -> Grid:
     """The cells of an ARFF file, and what its header declares."""
-    with open_text(path, options.encoding) as text:
-        lines = _content(text)
-        attributes = list(_attributes(lines))
-        require_size(0, len(attributes))
-        names = distinct_names([attribute.name for attribute in attributes], notes)
-        rows = (_row(number, line, attributes) for number, line in lines)
-        size = _BATCH_CELLS // len(names)
-        batches = [text_batch(part, names) for part in iter(lambda: list(islice(rows, size)), [])]
+    lines = _content(read_lines(path, options.encoding))
+    attributes = list(islice(_attributes(lines), MAX_COLUMNS + 1))
+    require_size(0, len(attributes))
+    names = distinct_names([attribute.name for attribute in attributes], notes)
+    rows = (_row(number, line, attributes) for number, line in lines)
+    batches = list(within_limits(text_batches(rows, names)))
     named = list(zip(names, attributes, strict=True))
     return Grid(
         names,
@@ -95,8 +96,11 @@ def _attribute(name: str, declared: str) -> _Attribute | None:
         return _Attribute(name, "nominal", [level for level in levels if level])
     word, *rest = declared.split(maxsplit=1)
     if word.lower() == "date":
-        java = _unquoted(rest[0]) if rest else ""
-        date_format = re.sub("|".join(_JAVA_DATE), lambda part: _JAVA_DATE[part[0]], java)
+        date_format = re.sub(
+            r"'([^']*)'|([a-zA-Z])\2*",
+            lambda part: _JAVA_DATE.get(part[0], part[0]) if part[2] else part[1] or "'",
+            _unquoted(rest[0]) if rest else "",
+        )
         return _Attribute(name, "date", date_format=date_format)
     kinds = {"numeric": "number", "real": "number", "integer": "number", "string": "text"}
     return _Attribute(name, kinds[word.lower()]) if word.lower() in kinds else None
@@ -110,10 +114,12 @@ def _unquoted(cell: str) -> str:
 
 
 def _row(number: int, line: str, attributes: list[_Attribute]) -> list[str]:
-    if line.startswith("{") and line.endswith("}"):
-        return _sparse_row(number, line, attributes)
+    if line.startswith("{") and line.endswith(("}", "},")):
+        return _sparse_row(number, line.rstrip(","), attributes)
     quoted = "'" in line or '"' in line
     cells = _CELL.findall(line) if quoted else line.split("," if "," in line else None)
+    while len(cells) > len(attributes) and not cells[-1].strip():  # Weka allows a last comma
+        cells.pop()
     if len(cells) != len(attributes):
         raise FitgateError(
             f"Line {number:,} has {counted(len(cells), 'cell')}, but the header declares "
@@ -142,10 +148,9 @@ def write(speller: Speller, stream: Any, levels: dict[str, list[Any]]) -> None:
             f"@attribute {_quoted(name)} {_declaration(speller, position, levels.get(name))}"
         )
     stream.write("\n".join([*lines, "", "@data", ""]).encode())
-    for block in speller.slices():
+    for block in speller.blocks():
         columns = [
-            map(_quoted, _cells(speller, position, block).to_pylist())
-            for position in range(len(speller.names))
+            map(_quoted, _cells(speller, *column).to_pylist()) for column in enumerate(block)
         ]
         stream.write("".join(",".join(row) + "\n" for row in zip(*columns, strict=True)).encode())
 
@@ -157,7 +162,9 @@ def _declaration(speller: Speller, position: int, levels: list[Any] | None) -> s
     if levels is None and is_date(values):
         java = {directive: letters for letters, directive in _JAVA_DATE.items()}
         pattern = re.sub(
-            "%.|T", lambda part: java.get(part[0], "'T'"), _date_format(speller, position)
+            "%.|[a-zA-Z]+",
+            lambda part: java.get(part[0], f"'{part[0]}'"),
+            _date_format(speller, position),
         )
         return f'date "{pattern}"'
     distinct = pc.unique(values).drop_null() if not pa.types.is_nested(values.type) else values
@@ -179,11 +186,11 @@ def _date_format(speller: Speller, position: int) -> str:
     return "%Y-%m-%dT%H:%M:%S" + ".%f" * bool(fractions)
 
 
-def _cells(speller: Speller, position: int, block: slice) -> pa.Array:
+def _cells(speller: Speller, position: int, cells: Cells) -> pa.Array:
     """Another format's gaps, dates and decimal commas are not valid here."""
-    values, style = speller.values[position][block], speller.styles[position]
+    values, style = cells.values, speller.styles[position]
     if speller.storage.get(speller.names[position]) in ("number", "date"):
-        return speller.text(position, block)
+        return cells.text
     if is_date(values):
         return spell(values, Style(date_format=_date_format(speller, position)))
     return spell(values, Style(places=style.places, flags=style.flags))

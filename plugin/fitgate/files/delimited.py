@@ -1,7 +1,9 @@
-"""CSV and TSV. The first lines settle the layout, and Arrow parses the rest."""
+"""CSV and TSV. The first lines settle the layout, and Arrow parses the rest in blocks."""
 
 import csv
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,30 +13,30 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from fitgate.files.arrays import offsets_and_bytes
-from fitgate.files.layout import SAMPLE_ROWS, Layout, data_rows, find_layout, is_value, usual_width
+from fitgate.files.layout import SAMPLE_ROWS, Layout, find_layout, is_value, usual_width
 from fitgate.files.options import ReadOptions
-from fitgate.files.paths import format_of, open_bytes, open_text
+from fitgate.files.paths import format_of
+from fitgate.files.rows import data_rows, text_batches
 from fitgate.files.source import Grid, Notes
 from fitgate.files.spelling import Speller
+from fitgate.files.streams import open_bytes, read_lines
 from fitgate_expectations.errors import FitgateError
-from fitgate_expectations.limits import MAX_CELL_CHARACTERS
-from fitgate_expectations.threads import in_threads
-from fitgate_expectations.wording import counted
+from fitgate_expectations.limits import MAX_CELL_CHARACTERS, MAX_LINE_CHARACTERS
+from fitgate_expectations.threads import blocks, in_threads, thread_count
+from fitgate_expectations.wording import counted, option
 
 # On a tie the earlier wins: a comma in every row may be a decimal mark, and a tab is never one.
 _SEPARATORS = "\t;|,"
 _BLOCK_BYTES = 8 << 20
-_SAMPLE_CHARACTERS = 1 << 20
+_MOST_BLOCKS_AT_ONCE = 8
 
 
 def read(path: Path, options: ReadOptions, notes: Notes) -> Grid:
     """The cells of a delimited file."""
-    csv.field_size_limit(max(csv.field_size_limit(), _BLOCK_BYTES))
     skipped = options.skip_rows or 0
     lines, complete = _first_lines(path, options)
-    separator = options.separator or _find_separator(
-        lines, "\t" if format_of(path) == "tsv" else ","
-    )
+    usual = "\t" if format_of(path) == "tsv" else ","
+    separator = options.separator or _find_separator(lines, usual)
     numbered = list(_numbered_rows(lines, separator, skipped))
     if not complete and len(numbered) > 2:
         numbered.pop()  # it may be cut off inside quotes
@@ -42,26 +44,40 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Grid:
     layout = find_layout([row for _, row in numbered], starts, options, notes)
     lines_above = [*starts, skipped + len(lines) + 1][layout.first_row] - 1
     padded_quotes = any(f'{separator} "' in line for line in lines)
-    body = _Body(path, options.encoding, separator, layout, lines_above, padded_quotes, notes)
-    has_rows = layout.first_row < len(starts)
-    return Grid(layout.names, body.batches if has_rows else list, separator, layout.unnamed)
+    body = _Body(
+        path.absolute(),
+        _version(path),
+        options,
+        separator,
+        layout,
+        lines_above,
+        padded_quotes,
+        notes,
+    )
+    return Grid(layout.names, body.batches, separator, layout.unnamed)
 
 
 def _first_lines(path: Path, options: ReadOptions) -> tuple[list[str], bool]:
+    """A sample of the file, which is shorter the longer its lines are, and whether that is all."""
     lines: list[str] = []
     size = 0
-    with open_text(path, options.encoding) as text:
-        bounded = iter(lambda: text.readline(_BLOCK_BYTES), "")
-        for line in islice(bounded, options.skip_rows or 0, None):
-            if len(line) == _BLOCK_BYTES:
-                raise _overlong_row()
-            if line.count("\0") > len(line) // 4:  # UTF-16 passes for UTF-8 with NULs between
-                raise UnicodeError
-            lines.append(line.removeprefix("\ufeff") if not lines else line)
-            size += len(line)
-            if len(lines) >= (SAMPLE_ROWS if size > _SAMPLE_CHARACTERS else 4 * SAMPLE_ROWS):
-                return lines, False
+    for line in islice(read_lines(path, options.encoding), options.skip_rows or 0, None):
+        lines.append(line if lines else line.removeprefix("\ufeff"))
+        size += len(line)
+        if len(lines) >= SAMPLE_ROWS * (1 if size > 1 << 20 else 4) or size > MAX_LINE_CHARACTERS:
+            return lines, False
     return lines, True
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """The `csv` module's limit belongs to the whole process, so it is put back."""
+    before = csv.field_size_limit(MAX_LINE_CHARACTERS)
+    try:
+        yield
+    finally:
+        if before != MAX_LINE_CHARACTERS:
+            csv.field_size_limit(before)
 
 
 def _numbered_rows(
@@ -72,18 +88,22 @@ def _numbered_rows(
     )
     line = skipped + 1
     try:
-        for row in reader:
-            yield line, row
-            line = skipped + reader.line_num + 1
+        with _long_cells():
+            for row in reader:
+                yield line, row
+                line = skipped + reader.line_num + 1
     except csv.Error:
         raise FitgateError(
-            f"A quote on line {line:,} is not closed where its cell ends. "
-            'Close it, and write a quote inside a quoted cell as "".'
+            f"A quote on line {line:,} is not closed where its cell ends, or within "
+            f"{MAX_CELL_CHARACTERS:,} characters. Close it, and write a quote inside a quoted "
+            'cell as "".'
         ) from None
 
 
 def _find_separator(lines: list[str], usual: str) -> str:
     def fit(separator: str) -> float:
+        if not any(separator in line for line in lines):
+            return 0
         rows = [row for _, row in islice(_numbered_rows(lines, separator), SAMPLE_ROWS)]
         rows = [row for row in rows if "".join(row).strip() and not row[0].startswith("#")]
         width = usual_width(rows)
@@ -102,72 +122,92 @@ def _find_separator(lines: list[str], usual: str) -> str:
     return best if fits[best] else " " if fit(" ") else usual
 
 
-def _overlong_row() -> FitgateError:
-    return FitgateError(
-        f"A row is longer than {_BLOCK_BYTES >> 20} MB, and the limit for a cell is "
-        f"{MAX_CELL_CHARACTERS:,} characters. Shorten it, or look for a quote that is never closed."
-    )
+def _version(path: Path) -> tuple[int, int] | None:
+    status = path.stat() if path.exists() else None
+    return (status.st_size, status.st_mtime_ns) if status else None
 
 
+@dataclass(frozen=True)
 class _Body:
     """The rows under the header, which are read again whenever their text is needed."""
 
-    def __init__(
-        self,
-        path: Path,
-        encoding: str | None,
-        separator: str,
-        layout: Layout,
-        lines_above: int,
-        padded_quotes: bool,
-        notes: Notes,
-    ) -> None:
-        self.path, self.encoding, self.separator = path.absolute(), encoding, separator
-        self.layout, self.lines_above, self.notes = layout, lines_above, notes
-        self.padded_quotes = padded_quotes
-        self.version = self._version()
-        self.rows_checked = False
+    path: Path
+    version: tuple[int, int] | None
+    options: ReadOptions
+    separator: str
+    layout: Layout
+    lines_above: int
+    padded_quotes: bool
+    notes: Notes
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        if self._version() != self.version:
+        if _version(self.path) != self.version:
             raise FitgateError(f"{self.path.name!r} has changed since it was read. Run again.")
+        batches = map(self._unquoted, self._parsed())
+        return data_rows(batches, self.layout.header, self.options, self.notes)
+
+    def _parsed(self) -> Iterator[pa.RecordBatch]:
+        """Blocks go to Arrow in threads, until one is not plainly a row to each line."""
+        encoding = self.options.encoding
+        # Each column of each block costs a few calls, so wide tables get larger blocks.
+        size = _BLOCK_BYTES * min(8, 1 + len(self.layout.names) // 250)
+        with open_bytes(self.path, encoding) as stream, closing(self._lines()) as lines:
+            for line in islice(lines, self.lines_above):
+                stream.read(len(line.encode()))
+            done = 0
+            parts = iter(lambda: (stream.read(size), stream.readline(_BLOCK_BYTES)), (b"", b""))
+            while group := list(islice(parts, min(thread_count(), _MOST_BLOCKS_AT_ONCE))):
+                for part, table in zip(group, in_threads(self._table, group), strict=True):
+                    if table is None:
+                        yield from text_batches(self._rows_after(done, lines), self.layout.names)
+                        return
+                    done += sum(map(len, part))
+                    yield from table.to_batches()
+
+    def _lines(self) -> Any:
+        return read_lines(self.path, self.options.encoding or "utf-8")
+
+    def _table(self, parts: tuple[bytes, bytes]) -> pa.Table | None:
+        if len(parts[1]) == _BLOCK_BYTES:  # the block ends inside a line
+            return None
+        block, names = b"".join(parts), self.layout.names
         try:
-            with open_bytes(self.path) as stream:
-                for batch in self._open(stream):
-                    # Arrow lets a stray quote swallow the rows after it.
-                    if not self.rows_checked and any(map(_has_line_break, batch.columns)):
-                        self._require_whole_rows()
-                    batch = data_rows(self._unquoted(batch), self.layout.header, self.notes)
-                    if batch.num_rows:
-                        yield batch
-        except pa.ArrowInvalid as error:
-            self._require_whole_rows()
-            if "straddl" in str(error):
-                raise _overlong_row() from None
-            raise
+            table = arrow_csv.read_csv(
+                pa.py_buffer(block),
+                arrow_csv.ReadOptions(
+                    use_threads=False, block_size=len(block) + 1, column_names=names
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=self.separator,
+                    ignore_empty_lines=len(names) > 1,
+                    invalid_row_handler=lambda row: (
+                        "skip" if self._is_filler(row.text) else "error"
+                    ),
+                ),
+                arrow_csv.ConvertOptions(
+                    check_utf8=not block.isascii(), column_types=dict.fromkeys(names, pa.string())
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        # Arrow lets a stray quote swallow the rows after it, and the block may end inside a cell.
+        cells = (chunk for column in table.columns for chunk in column.chunks)
+        return None if b'"' in block and any(map(_has_line_break, cells)) else table
 
-    def _version(self) -> tuple[int, int] | None:
-        status = self.path.stat() if self.path.exists() else None
-        return (status.st_size, status.st_mtime_ns) if status else None
-
-    def _open(self, stream: Any) -> Any:
-        names = self.layout.names
-        return arrow_csv.open_csv(
-            stream,
-            arrow_csv.ReadOptions(
-                column_names=names,
-                skip_rows=self.lines_above,
-                # Each column of each block costs a few calls, so wide tables get larger blocks.
-                block_size=_BLOCK_BYTES * min(8, 1 + len(names) // 250),
-                encoding=self.encoding or "utf8",
-            ),
-            arrow_csv.ParseOptions(
-                delimiter=self.separator,
-                newlines_in_values=True,
-                invalid_row_handler=lambda row: "skip" if self._is_filler(row.text) else "error",
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
+    def _rows_after(self, size: int, lines: Iterator[str]) -> Iterator[list[str]]:
+        """The rows past the body's first bytes. Python is slower, but can name a broken line."""
+        above, width = self.lines_above, len(self.layout.names)
+        while size > 0:
+            above, size = above + 1, size - len(next(lines).encode())
+        for line, row in _numbered_rows(lines, self.separator, above, strict=True):
+            if len(row) == width or (width, row) == (1, []):
+                yield row or [""]
+            elif not self._is_filler(joined := self.separator.join(row)):
+                raise FitgateError(
+                    f"Line {line:,} has {counted(len(row), 'cell')}, but the table has {width}. "
+                    f"It starts {joined[:40]!r}. Mend or delete it, or pass {option('separator')} "
+                    f"or {option('skip_rows')}."
+                )
 
     def _is_filler(self, line: str) -> bool:
         """Whether a line of the wrong width is blank or a comment."""
@@ -177,24 +217,11 @@ class _Body:
         return not line.replace(self.separator, "").strip(" \t\xa0\x1a")
 
     def _unquoted(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        """Arrow keeps the quotes of a cell that starts with a space."""
+        """A cell that starts with a space has kept its quotes."""
         if not self.padded_quotes:
             return batch
         columns = [pc.replace_substring_regex(c, r'^ +"([^"]*)" *$', r"\1") for c in batch.columns]
         return pa.record_batch(columns, schema=batch.schema)
-
-    def _require_whole_rows(self) -> None:
-        """Name the first line that breaks the table, which Arrow cannot do."""
-        width = len(self.layout.names)
-        with open_text(self.path, self.encoding) as text:
-            lines = islice(text, self.lines_above, None)
-            for line, row in _numbered_rows(lines, self.separator, self.lines_above, strict=True):
-                if len(row) != width and not self._is_filler(joined := self.separator.join(row)):
-                    raise FitgateError(
-                        f"Line {line:,} ({joined[:40]!r}) has {counted(len(row), 'cell')}, but the "
-                        f"table has {width}. Mend or delete it, or pass --separator or --skip-rows."
-                    )
-        self.rows_checked = True
 
 
 def _has_line_break(text: pa.Array) -> bool:
@@ -204,26 +231,26 @@ def _has_line_break(text: pa.Array) -> bool:
 
 def write(speller: Speller, stream: Any, separator: str) -> None:
     """Write a header and rows, with quotes only where they are needed."""
-    header = [pa.array([name], pa.string()) for name in speller.names]
-    stream.write(_lines(header, separator))
-    for columns in speller.blocks():
-        stream.write(_lines(columns, separator))
+    stream.write(_joined([pa.array([name], pa.string()) for name in speller.names], separator))
+    for block in speller.blocks():
+        rows = len(block[0].text)
+        parts = [[cells.text[part] for cells in block] for part in blocks(rows, rows // 4 + 1024)]
+        for lines in in_threads(_joined, parts, [separator] * len(parts)):
+            stream.write(lines)
 
 
-def _lines(columns: list[pa.Array], separator: str) -> memoryview:
+def _joined(columns: list[pa.Array], separator: str) -> memoryview:
+    alone = len(columns) == 1  # its empty cell would be an empty line
+    special = '"\r\n' + separator + ",;|\t " * alone
+    pattern = "[" + "".join(rf"\x{ord(letter):02x}" for letter in special) + "]" + "|^$" * alone
+
     def quoted(text: pa.Array) -> pa.Array:
-        text = text.fill_null("")
-        alone = len(columns) == 1  # its empty cell would be an empty line
-        special = ['"', "\r", "\n", separator, *(",;|\t " if alone else "")]
         cells = offsets_and_bytes(text)[1].tobytes()
-        if not alone and not any(letter.encode() in cells for letter in special):
+        if not alone and not any(letter in cells for letter in special.encode()):
             return text
-        pattern = "[" + "".join(rf"\x{ord(letter):02x}" for letter in special) + "]" + "|^$" * alone
         wrapped = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         return pc.if_else(pc.match_substring_regex(text, pattern), wrapped, text)
 
-    *others, last = in_threads(quoted, columns)
-    rows = pc.binary_join_element_wise(
-        *others, pc.binary_join_element_wise(last, "\n", ""), separator
-    )
-    return offsets_and_bytes(rows)[1].data
+    *others, last = map(quoted, columns)
+    last = pc.binary_join_element_wise(last, "\n", "")
+    return offsets_and_bytes(pc.binary_join_element_wise(*others, last, separator))[1].data

@@ -1,4 +1,4 @@
-"""JSON Lines: one object a row."""
+"""JSON Lines. Arrow and pandas would respell 1.50, round 20 digits, or refuse mixed types."""
 
 import json
 import re
@@ -12,11 +12,16 @@ import pyarrow as pa
 
 from fitgate.files.layout import distinct_names
 from fitgate.files.options import ReadOptions
-from fitgate.files.paths import open_text
 from fitgate.files.source import Grid, Notes, Style
-from fitgate.files.spelling import Speller, is_number, spell
+from fitgate.files.spelling import Cells, Speller, is_number, spell
+from fitgate.files.streams import read_lines
 from fitgate_expectations.errors import FitgateError
-from fitgate_expectations.limits import require_size
+from fitgate_expectations.limits import (
+    MAX_CELL_CHARACTERS,
+    MAX_JSON_DEPTH,
+    require_cell_size,
+    require_size,
+)
 
 _BATCH_ROWS = 20_000
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
@@ -33,17 +38,16 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Grid:
     """The values of every key as text. Lists and objects stay JSON."""
     held: defaultdict[str, set[type]] = defaultdict(set)
     parts: list[tuple[int, dict[str, pa.Array]]] = []
-    with open_text(path, options.encoding) as lines:
-        records = _records(lines, options.skip_rows or 0)
-        while batch := list(islice(records, _BATCH_ROWS)):
-            keys = dict.fromkeys(key for record in batch for key in record)
-            require_size(len(parts) * _BATCH_ROWS, len(held.keys() | keys.keys()))
-            columns = {}
-            for key in keys:
-                cells = [record.get(key) for record in batch]
-                held[key].update(map(type, cells))
-                columns[key] = pa.array(map(_as_text, cells), pa.string())
-            parts.append((len(batch), columns))
+    records = _records(read_lines(path, options.encoding), options.skip_rows or 0)
+    while batch := list(islice(records, _BATCH_ROWS)):
+        keys = dict.fromkeys(key for record in batch for key in record)
+        require_size(len(parts) * _BATCH_ROWS + len(batch), len(held.keys() | keys.keys()))
+        columns = {}
+        for key in keys:
+            cells = [record.get(key) for record in batch]
+            held[key].update(map(type, cells))
+            columns[key] = pa.array(map(_as_text, cells), pa.string())
+        parts.append((len(batch), columns))
     names = distinct_names([key.strip() for key in held], notes)
     batches = [
         pa.record_batch([columns.get(key, pa.repeat("", rows)) for key in held], names=names)
@@ -68,13 +72,20 @@ def _records(lines: Iterable[str], skipped: int) -> Iterator[dict[str, Any]]:
             record = decoder.decode(line)
             if not isinstance(record, dict):
                 raise ValueError("it has no keys")
-            if "\\ud" in line.lower():  # half of a surrogate pair is no text
+            # Half of a surrogate pair is no text, and only many brackets can be nested deep.
+            if "\\ud" in line.lower() or line.count("[") + line.count("{") > MAX_JSON_DEPTH:
                 _as_json(record).encode()
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise FitgateError(
+                f"Line {number:,} is nested more than {MAX_JSON_DEPTH} deep. Flatten or delete it."
+            ) from None
+        except ValueError as error:
             raise FitgateError(
                 f"Line {number:,} ({line[:40]!r}) is not one JSON object: "
                 f"{getattr(error, 'msg', error)}. Mend or delete it."
             ) from None
+        for key in record if len(line) > MAX_CELL_CHARACTERS else ():
+            require_cell_size(key, len(_as_text(record[key])))
         yield record
 
 
@@ -89,26 +100,28 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else _as_json(value)
 
 
-def _as_json(value: Any) -> str:
+def _as_json(value: Any, depth: int = 0) -> str:
+    if depth > MAX_JSON_DEPTH:
+        raise RecursionError
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_as_json(k)}: {_as_json(v)}" for k, v in value.items()) + "}"
+        pairs = (f"{_as_json(key)}: {_as_json(item, depth + 1)}" for key, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_as_json, value)) + "]"
+        return "[" + ", ".join(_as_json(item, depth + 1) for item in value) + "]"
     return value if isinstance(value, _Numeral) else json.dumps(value, ensure_ascii=False)
 
 
 def write(speller: Speller, stream: Any) -> None:
     """Write one object a row. JSON has no infinity, so that is written as text."""
     keys = [_as_json(name) + ": " for name in speller.names]
-    for block in speller.slices():
-        columns = [_tokens(speller, position, block) for position in range(len(keys))]
+    for block in speller.blocks():
+        columns = map(_tokens, block, map(speller.storage.get, speller.names))
         rows = (", ".join(map(str.__add__, keys, row)) for row in zip(*columns, strict=True))
         stream.write("".join(f"{{{row}}}\n" for row in rows).encode())
 
 
-def _tokens(speller: Speller, position: int, block: slice) -> list[str]:
-    values, storage = speller.values[position][block], speller.storage.get(speller.names[position])
-    cells = speller.text(position, block).to_pylist()
+def _tokens(column: Cells, storage: str | None) -> list[str]:
+    values, cells = column.values, column.spellings()
     if storage != "text" and (is_number(values) or pa.types.is_boolean(values.type)):
         plain = spell(values, Style(places=0, flags=("false", "true"))).to_pylist()
         return [_value_token(cell, value) for cell, value in zip(cells, plain, strict=True)]

@@ -8,8 +8,6 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from fitgate.files.dates import ANY_DATE
 from fitgate.files.numerals import TYPED_GAPS
@@ -17,15 +15,15 @@ from fitgate.files.options import ReadOptions
 from fitgate.files.source import Notes
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import require_size
-from fitgate_expectations.wording import counted, listed
+from fitgate_expectations.wording import counted, listed, option
 
 Row = Sequence[str]
 
 #: How many rows are looked at to find the layout.
 SAMPLE_ROWS = 100
 _MOST_TITLE_ROWS = 20
-_PADDING = " \t\xa0\ufeff"
 _MOST_VOTING_COLUMNS = 200
+_SETTLING_CELLS = 12
 _VALUE = re.compile(
     rf"[-+\u2212($€£]*[.,]?\d[\d.,' ]*([eE][+-]?\d+)?[ %€)-]*|(?i:true|false|-?inf)|{ANY_DATE}"
 )
@@ -61,25 +59,32 @@ def find_layout(
     """The layout of the first rows of a file; `lines` holds their line numbers, for messages."""
     width = usual_width(rows)
     if not width:
-        raise FitgateError("The file has no rows. Check that it is the right one, and --skip-rows.")
+        raise FitgateError(
+            f"The file has no rows. Check that it is the right one, and {option('skip_rows')}."
+        )
     require_size(0, width)
     rows = [[cell.strip() for cell in row] for row in rows]
     first = next(position for position, row in enumerate(rows) if _filled(row))
     start = first if options.skip_rows is not None else _table_start(rows, width)
+    if start > first and _names_columns(rows[start - 1], rows[start]):
+        if options.header is None:
+            raise _two_headers(lines[start - 1 :], list(filter(None, rows[start])))
+        start -= 1
     has_header = options.header
     if has_header is None:
         has_header = _is_header(rows[start], _Body(rows[start + 1 :], width))
     if has_header is None:
         raise FitgateError(
             f"Line {lines[start]} ({listed(rows[start], 4)}) may be names or data. "
-            "Pass --header or --no-header."
+            f"Pass {option('header', True)} or {option('header', False)}."
         )
     if start > first:
         titles = [row for row in rows[:start] if _filled(row) and not row[0].startswith("#")]
         if titles and not has_header and options.header is None:
             raise FitgateError(
                 f"Line {lines[first]} ({listed(rows[first], 4)}) does not fit the rows below it. "
-                "Pass --skip-rows if it is a title, or --separator if it is the header."
+                f"Pass {option('skip_rows')} if it is a title, or {option('separator')} if it is "
+                "the header."
             )
         notes.add(f"Skipped {counted(lines[start] - 1, 'line')} above the table.")
     if not has_header:
@@ -109,35 +114,18 @@ def distinct_names(header: Row, notes: Notes) -> list[str]:
     return list(names)
 
 
-def data_rows(batch: pa.RecordBatch, header: Row | None, notes: Notes) -> pa.RecordBatch:
-    """The batch without its empty rows and repeats of the header. One column keeps its gaps."""
-    if batch.num_columns == 1:
-        return batch
-    # Dashes alone are a rule under the header, or units where there are none.
-    unwanted = [("Empty rows were skipped.", [""] * batch.num_columns, _PADDING + "-")]
-    if header and not all(map(is_value, filter(None, header))):
-        unwanted.append(("Rows that repeat the header were skipped.", list(header), _PADDING))
-    for note, cells, padding in unwanted:
-        same = pa.scalar(True)
-        for position, cell in enumerate(cells):
-            same = pc.and_(same, pc.equal(pc.utf8_trim(batch[position], padding), cell))
-            if not pc.any(same).as_py():
-                break
-        else:
-            batch = batch.filter(pc.invert(same))
-            notes.add(note)
-    return batch
-
-
 class _Body:
     """What the rows under a possible header hold, column by column."""
 
     def __init__(self, rows: Sequence[Row], width: int) -> None:
         self.rows = [row[:_MOST_VOTING_COLUMNS] for row in rows if len(row) == width]
-        self.cells = [
-            [cell for cell in column if _present(cell)] for column in zip(*self.rows, strict=True)
-        ]
-        self.typed = [2 * sum(map(is_value, cells)) > len(cells) for cells in self.cells]
+        self.cells, self.typed = [], []
+        for column in zip(*self.rows, strict=True):
+            self.cells.append(list(filter(_present, column)))
+            # Most columns are settled by their first cells.
+            first = self.cells[-1][:_SETTLING_CELLS]
+            judged = first if all(map(is_value, first)) else self.cells[-1]
+            self.typed.append(2 * sum(map(is_value, judged)) > len(judged))
 
     def votes(self, row: Row) -> tuple[list[str], list[str]]:
         """The row's cells above columns of values: those unlike the rest, and those like them."""
@@ -216,8 +204,11 @@ def _table_start(rows: Sequence[Row], width: int) -> int:
         set_apart = not _filled(rows[position - 1]) or len(rows[position - 1]) != width == len(row)
         if position <= _MOST_TITLE_ROWS and set_apart and row != rows[start]:
             body = _Body(rows[position + 1 :], width)
+            above = [body.votes(row) for row in rows[start:position] if len(row) == width]
+            # Under names and values, this is a row with a typing error.
+            started = len(above) > 1 and not above[0][1] and any(v and not n for n, v in above)
             names, values = body.votes(row)
-            if names and not values and not any(body.recurring(row)):
+            if names and not (values or started or any(body.recurring(row))):
                 return position
     # A row with many gaps, or a header with many blanks, still belongs to the table.
     while start and len(rows[start - 1]) == width and _filled(rows[start - 1]):
@@ -237,11 +228,25 @@ def _refuse_second_header(rows: Sequence[Row], lines: Sequence[int], width: int)
     names, values = body.votes(rows[1])
     only_names = len(names) == sum(map(_present, rows[1])) and width > 2
     if names and (len(names) > 1 or only_names) and not values and not any(body.recurring(rows[1])):
-        raise FitgateError(
-            f"Lines {lines[0]} and {lines[1]} ({listed(names, 3)}) both look like a header. "
-            f"Delete one, or pass --skip-rows {lines[1] - 1} if the second holds the names, "
-            "or --header if it is data."
-        )
+        raise _two_headers(lines, names)
+
+
+def _names_columns(above: Row, header: Row) -> bool:
+    """Whether a sparse row right above a header holds names too. A title starts at the margin."""
+    filled = [position for position, cell in enumerate(above) if cell]
+    if len(above) != len(header) or len(filled) < 2 or above[0].startswith("#"):
+        return False
+    if any(is_value(above[position]) for position in filled):  # Sales report,,,2024-01-31
+        return False
+    return filled[-1] >= len(filled) or not all(header[position] for position in filled)
+
+
+def _two_headers(lines: Sequence[int], names: Row) -> FitgateError:
+    return FitgateError(
+        f"Lines {lines[0]} and {lines[1]} ({listed(names, 3)}) both look like a header. "
+        f"Make one row of them, or pass {option('skip_rows', lines[1] - 1)} if the second holds "
+        f"the names, or {option('header', True)} if it is data."
+    )
 
 
 def _fitted_header(rows: Sequence[Row], line: int, width: int) -> Row:
@@ -254,7 +259,7 @@ def _fitted_header(rows: Sequence[Row], line: int, width: int) -> Row:
         return ["", *header]
     raise FitgateError(
         f"The header on line {line} has {counted(len(header), 'cell')}, but the rows below have "
-        f"{width}. Mend it, or pass --separator or --skip-rows."
+        f"{width}. Mend it, or pass {option('separator')} or {option('skip_rows')}."
     )
 
 

@@ -1,50 +1,33 @@
-"""What a file's name says of its format, and opening it safely."""
+"""What a file's name says of its format, and which names may be written."""
 
-import bz2
-import io
-import lzma
 import os
-import secrets
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any
+from pathlib import Path, PurePath
 
-import pyarrow as pa
-
+from fitgate.files.atomic import explaining_failure, require_no_database
+from fitgate.files.locations import Location, PathLike, Url, locate
 from fitgate_expectations.errors import FitgateError
-from fitgate_expectations.wording import counted
-
-PathLike = str | os.PathLike[str]
 
 _TEXT_FORMATS = {
-    ".csv": "csv",
-    ".txt": "csv",
-    ".data": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
+    **dict.fromkeys((".csv", ".txt", ".data"), "csv"),
+    **dict.fromkeys((".tsv", ".tab"), "tsv"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
     ".arff": "arff",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
 }
 _READ_ONLY = (".xls", ".xlsm", ".xlsb", ".ods")
 _BINARY_FORMATS = {
-    ".parquet": "parquet",
-    ".pq": "parquet",
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
     **dict.fromkeys((".xlsx", *_READ_ONLY), "excel"),
 }
 _COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
-_ARROW_CODECS = {".gz": "gzip", ".zst": "zstd"}
 
 
-def format_of(path: Path) -> str:
+def format_of(path: Location) -> str:
     """One of csv, tsv, arff, jsonl, parquet and excel, by the suffix in any letter case."""
-    suffix = path.suffix.lower()
-    if suffix in _COMPRESSIONS:
-        found = _TEXT_FORMATS.get(Path(path.stem).suffix.lower())
+    name = PurePath(path.name.lower())
+    if name.suffix in _COMPRESSIONS:
+        found = _TEXT_FORMATS.get(PurePath(name.stem).suffix)
     else:
-        found = (_TEXT_FORMATS | _BINARY_FORMATS).get(suffix)
+        found = (_TEXT_FORMATS | _BINARY_FORMATS).get(name.suffix)
     if found is None:
         raise FitgateError(
             f"The name {path.name!r} does not tell the file's format. End it in .csv, .tsv, "
@@ -53,94 +36,81 @@ def format_of(path: Path) -> str:
     return found
 
 
+def beside(path: PathLike, label: str, suffix: str | None = None) -> Location:
+    """Name a file that belongs with an output.
+
+    Parameters
+    ----------
+    path : str, Path or Url
+    label : str
+        What goes between the output's name and its suffix.
+    suffix : str, optional
+        The new file's suffix, if it is not the output's.
+
+    Examples
+    --------
+    >>> beside("out.csv.gz", "1").name, beside("out.parquet", "weights", ".csv").name
+    ('out.1.csv.gz', 'out.weights.csv')
+    """
+    place = locate(path)
+    packed = place.suffix.lower() in _COMPRESSIONS
+    own = "".join(PurePath(place.name).suffixes[-2 if packed else -1 :])
+    return place.with_name(f"{place.name.removesuffix(own)}.{label}{suffix or own}")
+
+
 def require_writable(path: PathLike, *, input_path: PathLike | None = None) -> None:
-    """Refuse an output that has an unknown suffix or no folder, or that is the input."""
-    path = Path(path).expanduser()
-    format_of(path)
-    if path.suffix.lower() in _READ_ONLY:
-        raise FitgateError(f"{path.suffix} workbooks can only be read. End the name in .xlsx.")
-    if not os.path.isdir(path.parent):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-        raise FitgateError(f"There is no folder {str(path.parent)!r}. Create it first.")
-    with _explaining_failure(path):
-        if path.is_dir():
-            raise FitgateError(f"{str(path)!r} is a folder. Name a file for the output.")
-        if not os.access(path.parent, os.W_OK):
-            raise FitgateError(f"The folder {str(path.parent)!r} is read-only. Choose another.")
-        read = Path(input_path).expanduser() if input_path else None
-        if read and read.exists() and path.exists() and path.samefile(read):
-            raise FitgateError(
-                f"The output {str(path)!r} is the input, which is never overwritten. "
-                "Choose another name."
-            )
+    """Refuse an output table that cannot be written, or that would harm the input.
 
+    Parameters
+    ----------
+    path : str, Path or Url
+    input_path : str, Path or Url, optional
+        The file or folder that was read.
 
-@contextmanager
-def atomic_path(path: PathLike) -> Iterator[Path]:
-    """Give a temporary path beside `path`, which takes its name once the block has succeeded."""
-    final = Path(path).expanduser()
-    temporary = final.parent / f".fitgate-{secrets.token_hex(8)}.part"
-    with _explaining_failure(final):
-        try:
-            yield temporary
-            with temporary.open("rb+") as written:
-                os.fsync(written.fileno())
-            temporary.replace(final)
-        finally:
-            temporary.unlink(missing_ok=True)
-
-
-@contextmanager
-def _explaining_failure(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
+    Examples
+    --------
+    >>> require_writable("out.xls")
+    Traceback (most recent call last):
+    fitgate_expectations.errors.FitgateError: .xls workbooks can only be read. End it in .xlsx.
+    """
+    place = locate(path)
+    format_of(place)
+    if place.suffix.lower() in _READ_ONLY:
+        raise FitgateError(f"{place.suffix} workbooks can only be read. End it in .xlsx.")
+    require_room(place)
+    if input_path and lies_in(place, locate(input_path)):
         raise FitgateError(
-            f"Could not write {str(path)!r}: {error.strerror or error}. "
-            "Check the folder's permissions and free space."
-        ) from error
+            f"The output {str(place)!r} is the input or lies in it, and the input is never "
+            "changed. Choose another name."
+        )
 
 
-def open_bytes(path: Path) -> Any:
-    """The file's bytes, decompressed as its name implies."""
-    suffix = path.suffix.lower()
-    if suffix == ".zip":
-        return _only_member(path)
-    if suffix in (".xz", ".bz2"):
-        return (lzma if suffix == ".xz" else bz2).open(path)
-    return pa.input_stream(str(path), compression=_ARROW_CODECS.get(suffix))
+def require_room(place: Location) -> None:
+    """Refuse a place where no file can be written."""
+    if isinstance(place, Url):
+        if place.is_web:
+            raise FitgateError(f"{str(place)!r} can only be read. Write to a file or a bucket.")
+        with place.reached("write"):  # the store's package may not be installed
+            return
+    with explaining_failure(place):
+        folder = Path(os.path.realpath(place)).parent if place.is_symlink() else place.parent
+        if place.is_dir():
+            raise FitgateError(f"{str(place)!r} is a folder. Name a file for the output.")
+        if place.exists() and not place.is_file():
+            return
+        if not folder.is_dir():
+            raise FitgateError(f"There is no folder {str(folder)!r}. Create it first.")
+        if not os.access(folder, os.W_OK):
+            raise FitgateError(f"The folder {str(folder)!r} is read-only. Choose another.")
+        require_no_database(place)
 
 
-def open_text(path: Path, encoding: str | None) -> IO[str]:
-    """The file's text, with its own line ends."""
-    return io.TextIOWrapper(open_bytes(path), encoding or "utf-8-sig", newline="")
-
-
-@contextmanager
-def create_bytes(temporary: Path, final: Path) -> Iterator[Any]:
-    """A stream into `temporary`, compressed as the name `final` implies. It holds no timestamp."""
-    suffix = final.suffix.lower()
-    if suffix == ".zip":
-        member = zipfile.ZipInfo(final.stem)
-        member.compress_type = zipfile.ZIP_DEFLATED
-        with (
-            zipfile.ZipFile(temporary, "w") as archive,
-            archive.open(member, "w", force_zip64=True) as stream,
-        ):
-            yield stream
-    elif suffix in (".xz", ".bz2"):
-        with (lzma if suffix == ".xz" else bz2).open(temporary, "wb") as packed:
-            yield packed
-    else:
-        with pa.output_stream(str(temporary), compression=_ARROW_CODECS.get(suffix)) as native:
-            yield native
-
-
-def _only_member(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if not name.endswith("/")]
-        names = [name for name in names if not name.startswith("__MACOSX/")]
-        if len(names) != 1:
-            raise FitgateError(
-                f"{path.name!r} holds {counted(len(names), 'file')}. Unpack it and name one."
-            )
-        return archive.open(names[0])
+def lies_in(inner: Location, outer: Location) -> bool:
+    """Whether a file is another, under any of its names, or lies in that folder."""
+    if isinstance(inner, Url) or isinstance(outer, Url):
+        return f"{inner}/".startswith(f"{outer}/")
+    real = Path(os.path.realpath(inner))
+    if not os.path.exists(outer):  # noqa: PTH110 (Path.exists raises on an overlong name)
+        return real == Path(os.path.realpath(outer))
+    names = (real, *real.parents, *Path(os.path.realpath(inner.parent), "_").parents)
+    return any(name.exists() and name.samefile(outer) for name in names)

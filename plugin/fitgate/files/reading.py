@@ -1,25 +1,29 @@
 """Reads a file of any known format as a typed table."""
 
 import lzma
-import re
+import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import fields, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
 from fitgate.files import arff, delimited, json_lines, parquet, workbook
 from fitgate.files.inference import Inference
+from fitgate.files.locations import Location, PathLike, Url, locate
 from fitgate.files.options import ReadOptions
-from fitgate.files.paths import PathLike, format_of
+from fitgate.files.paths import format_of
+from fitgate.files.rows import ends_in_total
 from fitgate.files.source import Grid, Notes, Source
 from fitgate_expectations.errors import FitgateError, require_choice, suggestion
+from fitgate_expectations.wording import option
 
 _READERS = {
     "csv": delimited.read,
@@ -37,7 +41,6 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
 )
-_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 
 
 def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
@@ -45,8 +48,9 @@ def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
 
     Parameters
     ----------
-    path : str or Path
-        A local file, whose suffix tells its format.
+    path : str, Path or Url
+        A file, a Parquet folder, or a URL such as `s3://bucket/churn.csv`. Its suffix tells its
+        format.
     **options
         The fields of `fitgate.files.ReadOptions`, such as `gaps`, `sheet` and `decimal`.
 
@@ -54,6 +58,15 @@ def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
     -------
     DataFrame
         `fitgate.files.read_source` also gives notes on what the reader decided.
+
+    Examples
+    --------
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "shop.csv").write_text("zip;price\\n007;1,5\\n012;unknown\\n")
+    ...     read_table(f"{folder}/shop.csv", gaps=["unknown"])
+       zip  price
+    0  007    1.5
+    1  012    NaN
     """
     for name in options:
         require_choice("An option of read_table", name, [f.name for f in fields(ReadOptions)])
@@ -61,39 +74,66 @@ def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
 
 
 def read_source(path: PathLike, options: ReadOptions = ReadOptions()) -> Source:  # noqa: B008
-    """Read a file, and keep what `write_table` needs to spell its cells as they came."""
-    path = Path(path).expanduser()
-    try:
-        if not (path.is_file() or (path.is_dir() and path.suffix.lower() == ".parquet")):
-            if path.is_dir():
-                raise FitgateError(f"{str(path)!r} is a folder. Name a file in it.")
-            raise FitgateError(f"There is no file {str(path)!r}. Check the path.")
-        file_format = format_of(path)
-        if file_format == "parquet":
-            source = parquet.read(path, options)
+    """Read a file, and keep what `write_table` needs to spell its cells as they came.
+
+    Parameters
+    ----------
+    path : str, Path or Url
+    options : ReadOptions, optional
+
+    Examples
+    --------
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "ages.csv").write_text("Our customers\\n\\nid,age\\n1,31\\n2,45\\n")
+    ...     read_source(f"{folder}/ages.csv").notes
+    ('Skipped 2 lines above the table.',)
+    """
+    place = locate(path)
+    with ExitStack() as stack:
+        if isinstance(place, Url):
+            local = place.download(Path(stack.enter_context(TemporaryDirectory())))
         else:
-            notes = Notes()
-            source = _typed(path, _READERS[file_format](path, options, notes), options, notes)
+            local = place
+        source = _explained(local, place, options)
+        if source.grid:  # which may read the copy again
+            weakref.finalize(source.grid, stack.pop_all().close)
+    pa.default_memory_pool().release_unused()
+    notes = (*source.notes, *_unmatched_gaps(options, source.frame))
+    return replace(source, path=place, notes=notes)
+
+
+def _explained(path: Path, shown: Location, options: ReadOptions) -> Source:
+    """The table in a local file, or the reason why there is none."""
+    try:
+        if not (path.is_file() or path.is_dir()):
+            raise FitgateError(f"There is no file {str(shown)!r}. Check the path.")
+        unnamed_parquet = path.is_dir() or (not path.suffix and parquet.is_parquet(path))
+        if unnamed_parquet or format_of(path) == "parquet":
+            return parquet.read(path, options)
+        notes = Notes()
+        return _typed(path, _READERS[format_of(path)](path, options, notes), options, notes)
     except UnicodeError:
         raise FitgateError(
             f"{path.name!r} is not {options.encoding or 'UTF-8'} text. "
-            "Name its encoding with --encoding, such as cp1252 or utf-16."
+            f"Name its encoding with {option('encoding')}, such as cp1252 or utf-16."
+        ) from None
+    except MemoryError:
+        raise FitgateError(
+            f"{path.name!r} does not fit in memory. Pass it as a Spark DataFrame, or a part of it."
         ) from None
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise FitgateError(
-            f"Could not read {str(path)!r}: {cause}. "
+            f"Could not read {str(shown)!r}: {cause}. "
             "Check that the file is whole, and in the format that its name says."
         ) from error
-    pa.default_memory_pool().release_unused()
-    return replace(source, notes=(*source.notes, *_unmatched_gaps(options, source.frame)))
 
 
 def _typed(path: Path, grid: Grid, options: ReadOptions, notes: Notes) -> Source:
     about_columns = Notes()
     inference = Inference(grid, options, about_columns)
     frame = inference.frame()
-    if _ends_in_total(frame):
+    if format_of(path) not in ("arff", "jsonl") and ends_in_total(frame, about_columns):
         # Its label may have turned a column into text, so the others are typed again.
         grid = _first_rows(grid, len(frame) - 1)
         about_columns = Notes({"The last row is a total, and was left out.": None})
@@ -101,15 +141,6 @@ def _typed(path: Path, grid: Grid, options: ReadOptions, notes: Notes) -> Source
         frame = inference.frame()
     told = (*notes, *about_columns)
     return Source(frame, path, told, inference.settled(), grid, inference.styles)
-
-
-def _ends_in_total(frame: pd.DataFrame) -> bool:
-    labels = (series.iloc[-1] for _, series in frame.iloc[:, :3].items())
-    if len(frame) < 3 or not any(_TOTAL.fullmatch(str(label)) for label in labels):
-        return False
-    numbers = frame.select_dtypes("number").astype(float)
-    last = numbers.iloc[-1]
-    return bool((np.isclose(numbers.iloc[:-1].sum(), last, rtol=1e-3) & (last != 0)).any())
 
 
 def _first_rows(grid: Grid, rows: int) -> Grid:

@@ -1,8 +1,9 @@
 """Turns values back into text: as the source spelled them, or else in their column's style."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fitgate.files.arrays import from_series, matches
-from fitgate.files.source import Source, Style
+from fitgate.files.arrays import from_series, matches, without
+from fitgate.files.source import Grid, Source, Style
 from fitgate_expectations.table.frames import column_names
-from fitgate_expectations.threads import in_threads
+from fitgate_expectations.threads import blocks, in_threads
 
 Rows = NDArray[np.int64]
 
@@ -45,7 +46,7 @@ def spell(values: pa.Array, style: Style) -> pa.Array:
     nested = pa.types.is_nested(values.type)
     cells = [
         None if cell is None else json.dumps(cell, default=str) if nested else str(cell)
-        for cell in values.to_pylist()
+        for cell in values.to_pylist(maps_as_pydicts="lossy")
     ]
     return pa.array(cells, pa.string())
 
@@ -91,7 +92,7 @@ def _spell_dates(values: pa.Array, style: Style) -> pa.Array:
     return pa.array(text.tolist(), pa.string()).take(encoded.indices)
 
 
-def _plain_values(series: pd.Series) -> pa.Array:
+def _decoded(series: pd.Series) -> pa.Array:
     values = from_series(series)
     return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
 
@@ -105,74 +106,88 @@ def _fewest_places(text: pa.Array, style: Style) -> int:
     return fewest if fewest <= 6 else 1
 
 
+class Cells(NamedTuple):
+    """Some rows of an output column, and their text, which is empty for an unspelled gap."""
+
+    values: pa.Array
+    text: pa.Array
+
+    def spellings(self) -> list[str | None]:
+        """The text, with None for such a gap."""
+        unspelled = pc.and_(self.values.is_null(), pc.equal(self.text, ""))
+        return list(without(self.text, unspelled).to_pylist())
+
+
 class Speller:
     """The cells of an output frame as text, a block of rows at a time.
 
-    Of the source's text, only the cells that their column's style would spell otherwise are held.
+    The source's text is copied as it is read again, and only changed cells are spelled anew.
     """
 
     def __init__(self, frame: pd.DataFrame, source: Source | None, rows: Rows) -> None:
         self.names = column_names(frame)
-        self.values = [_plain_values(series) for _, series in frame.items()]
+        self.values = in_threads(_decoded, [series for _, series in frame.items()])
         self.rows = rows
-        grid = source.grid if source else None
-        self.storage = grid.storage if grid else {}
         self.styles = [Style()] * len(self.names)
-        self._originals: dict[int, pa.Array] = {}
-        self._odd: dict[int, tuple[Rows, pa.Array]] = {}
-        if source and grid:
-            self._learn(source, grid.batches())
+        self._grid = source.grid if source else None
+        self.storage = self._grid.storage if self._grid else {}
+        self._as_read: dict[str, pa.Array] = {}
+        if source and self._grid:
+            first = next(iter(self._grid.batches()))[:1000]
+            for position, name in enumerate(self.names):
+                if style := source.styles.get(name):
+                    self._as_read[name] = values = _decoded(source.as_read[name])
+                    places = _fewest_places(first[name], style) if is_number(values) else 0
+                    self.styles[position] = replace(style, places=places)
 
-    def blocks(self) -> Iterator[list[pa.Array]]:
-        """Each block of rows as one array of text per column."""
-        for block in self.slices():
-            yield in_threads(self.text, range(len(self.names)), [block] * len(self.names))
+    def blocks(self) -> Iterator[list[Cells]]:
+        """Each block of rows, column by column."""
+        size, count = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // len(self.names)), len(self.names)
+        everything = [(slice(0, len(self.rows)), {}, self.rows)]
+        stretches = self._stretches(self._grid) if self._grid and self._as_read else everything
+        for stretch, text, slots in stretches:
+            for part in blocks(stretch.stop - stretch.start, size):
+                block = slice(stretch.start + part.start, stretch.start + part.stop)
+                shared = ([block] * count, map(text.get, self.names), [slots[part]] * count)
+                yield in_threads(self._cells, range(count), *shared)
 
-    def slices(self) -> list[slice]:
-        """The blocks of rows."""
-        size = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // len(self.names))
-        return [slice(start, start + size) for start in range(0, len(self.rows), size)]
+    def _stretches(self, grid: Grid) -> Iterator[tuple[slice, dict[str, pa.Array], Rows]]:
+        """Stretches of output rows, some of the source's text, and each row's place in that.
 
-    def text(self, position: int, block: slice) -> pa.Array:
-        """One column's cells, with a null for a gap that has no spelling."""
-        style = self.styles[position]
-        text = spell(self.values[position][block], style)
-        if position not in self._odd:
-            return text
-        odd_rows, spellings = self._odd[position]
-        rows = self.rows[block]
-        slots = np.minimum(np.searchsorted(odd_rows, rows), len(odd_rows) - 1)
-        restored = odd_rows[slots] == rows
-        before = spell(self._originals[position].take(rows[restored]), style).fill_null("")
-        same = pc.equal(before, text.filter(restored).fill_null(""))
-        restored[restored] = same.to_numpy(zero_copy_only=False)
-        return pc.replace_with_mask(text, pa.array(restored), spellings.take(slots[restored]))
+        Text is held back only for the rows that come after the output leaves the source's order.
+        """
+        names, reached = list(self._as_read), np.maximum.accumulate(self.rows)
+        turns = np.flatnonzero((self.rows >= 0) & (self.rows < reached))
+        in_order = int(turns[0]) if len(turns) else len(self.rows)
+        late = np.unique(self.rows[in_order:][self.rows[in_order:] >= 0])
+        held, start, done = [], 0, 0
+        for batch in grid.batches():
+            batch, end = batch.select(names), start + batch.num_rows
+            stop = int(np.searchsorted(reached[:in_order], end))
+            text = dict(zip(names, batch.columns, strict=True))
+            yield slice(done, stop), text, self.rows[done:stop] - start
+            if len(late):
+                held.append(batch.take(late[slice(*np.searchsorted(late, [start, end]))] - start))
+            start, done = end, stop
+        if held:
+            text = dict(zip(names, pa.concat_batches(held).columns, strict=True))
+            yield slice(done, len(self.rows)), text, np.searchsorted(late, self.rows[done:])
 
-    def _learn(self, source: Source, batches: Iterable[pa.RecordBatch]) -> None:
-        known = {
-            position: name for position, name in enumerate(self.names) if name in source.styles
-        }
-        found: dict[int, list[tuple[Rows, pa.Array]]] = {position: [] for position in known}
+    def _cells(self, position: int, block: slice, source: pa.Array | None, slots: Rows) -> Cells:
+        values, style, rows = self.values[position][block], self.styles[position], self.rows[block]
+        if source is None:
+            return Cells(values, spell(values, style).fill_null(""))
+        before = self._as_read[self.names[position]].take(np.maximum(rows, 0))
+        new = np.flatnonzero((rows < 0) | _differ(values, before, style))
+        if len(new):
+            slots = slots.copy()
+            slots[new] = len(source) + np.arange(len(new))
+            source = pa.concat_arrays([source, spell(values.take(new), style).fill_null("")])
+        return Cells(values, source.take(slots))
 
-        def compare(position: int, text: pa.Array, start: int) -> None:
-            values = self._originals[position][start : start + len(text)]
-            if start == 0:
-                style = source.styles[known[position]]
-                places = _fewest_places(text[:1000], style) if is_number(values) else 0
-                self.styles[position] = replace(style, places=places)
-            differs = pc.not_equal(spell(values, self.styles[position]).fill_null(""), text)
-            rows = np.flatnonzero(differs.to_numpy(zero_copy_only=False))
-            if len(rows):
-                found[position].append((rows + start, text.take(rows)))
 
-        for position, name in known.items():
-            self._originals[position] = _plain_values(source.as_read[name])
-        start = 0
-        for batch in batches:
-            cells = dict(zip(batch.schema.names, batch.columns, strict=True))
-            in_threads(compare, known, map(cells.get, known.values()), [start] * len(known))
-            start += batch.num_rows
-        for position in known:
-            if parts := found.pop(position):
-                rows, spellings = zip(*parts, strict=True)
-                self._odd[position] = np.concatenate(rows), pa.concat_arrays(spellings)
+def _differ(now: pa.Array, before: pa.Array, style: Style) -> NDArray[np.bool_]:
+    if now.type != before.type:
+        now, before = spell(now, style), spell(before, style)
+    differ = pc.coalesce(pc.not_equal(now, before), pc.xor(now.is_null(), before.is_null()))
+    return np.asarray(differ)

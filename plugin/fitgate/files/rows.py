@@ -1,0 +1,109 @@
+"""Gathers rows of text in batches, and tells rows of data from a sheet's decoration."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitgate.files.layout import Row, is_value
+from fitgate.files.options import ReadOptions
+from fitgate.files.source import Notes, text_batch
+from fitgate_expectations.limits import MAX_CELL_CHARACTERS, require_cell_size, require_size
+
+_BATCH_CHARACTERS = 8 << 20
+_PADDING = " \t\xa0\ufeff"
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+#: A cell that is the sum of so many others is not so by chance.
+_SURE_TERMS = 10
+
+
+def text_batches(rows: Iterable[Row], names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    """Rows of equal length, in batches of a bounded size."""
+    held: list[Row] = []
+    size = 0
+    for row in rows:
+        held.append(row)
+        size += 8 * len(row) + sum(map(len, row))
+        if size > _BATCH_CHARACTERS:
+            yield text_batch(held, names)
+            held, size = [], 0
+    if held:
+        yield text_batch(held, names)
+
+
+def within_limits(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """The batches, until one passes a limit: the rest of the file is then never read."""
+    rows = 0
+    for batch in batches:
+        rows += batch.num_rows
+        require_size(rows, batch.num_columns)
+        for name, text in zip(batch.schema.names, batch.columns, strict=True):
+            require_short_cells(name, text)
+        yield batch
+
+
+def require_short_cells(name: str, text: pa.Array | pa.ChunkedArray) -> None:
+    """Refuse a column of text that has a cell past the limit. Bytes are quicker to count."""
+    if text.nbytes > MAX_CELL_CHARACTERS < (pc.max(pc.binary_length(text)).as_py() or 0):
+        require_cell_size(name, pc.max(pc.utf8_length(text)).as_py())
+
+
+def data_rows(
+    batches: Iterable[pa.RecordBatch], header: Row | None, options: ReadOptions, notes: Notes
+) -> Iterator[pa.RecordBatch]:
+    """The batches without rules, repeats of the header and, unless they are wanted, empty rows."""
+    unwanted: dict[str, Sequence[str]] = {}
+    if header and not all(map(is_value, filter(None, header))):
+        unwanted["Rows that repeat the header were skipped."] = header
+    for batch in within_limits(batches):
+        if batch.num_columns > 1:  # in a single column, an empty cell is a gap like any other
+            for note, cells in unwanted.items():
+                batch = _without(batch, _rows_of(batch, cells, _PADDING), note, notes)
+            # Dashes alone are a rule under the header, or units where there are none.
+            empty = _rows_of(batch, [""] * batch.num_columns, _PADDING + "-")
+            if empty is not None and options.keep_empty_rows:
+                empty = pc.and_(empty, pc.match_substring(batch[0], "--"))
+            batch = _without(batch, empty, "Empty rows were skipped.", notes)
+        if batch.num_rows:
+            yield batch
+
+
+def _rows_of(batch: pa.RecordBatch, cells: Row, padding: str) -> pa.Array | None:
+    """Which rows hold just these cells, or None once it is clear that none does."""
+    same = pa.scalar(True)
+    for position, cell in enumerate(cells):
+        same = pc.and_(same, pc.equal(pc.utf8_trim(batch[position], padding), cell))
+        if not pc.any(same).as_py():
+            return None
+    return same
+
+
+def _without(batch: pa.RecordBatch, rows: pa.Array, note: str, notes: Notes) -> pa.RecordBatch:
+    if rows is None or not pc.any(rows).as_py():
+        return batch
+    notes.add(note)
+    return batch.filter(pc.invert(rows))
+
+
+def ends_in_total(frame: pd.DataFrame, notes: Notes) -> bool:
+    """Whether the last row sums up the others, and is not that of a brand called Total."""
+    if len(frame) < 3:
+        return False
+    labels = [name for name in frame.columns[:3] if _TOTAL.fullmatch(str(frame[name].iloc[-1]))]
+    if not labels:
+        return False
+    numbers = frame.select_dtypes("number").astype(float)
+    above, last = numbers.iloc[:-1], numbers.iloc[-1]
+    terms = (above.fillna(0) != 0).sum()
+    is_sum = np.isclose(above.sum(), last, rtol=1e-3)
+    summed = is_sum & (last != 0) & (terms > 1)
+    if not summed.any():
+        return False
+    others = frame.iloc[-1].drop([*labels, *numbers.columns[is_sum]])
+    if others.isna().all() or (terms[summed] >= _SURE_TERMS).any():
+        return True
+    notes.add("The last row was kept as data, since only some of its cells are totals.")
+    return False
