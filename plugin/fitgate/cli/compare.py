@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any
 
 from fitgate.cli.flags import Data, with_flags
@@ -33,7 +32,7 @@ def rebalancers(data: Data, options: dict[str, Any]) -> int:
     return _compare("rebalancers", data, options)
 
 
-def _compare(study: Study, data: Path, options: dict[str, Any]) -> int:
+def _compare(study: Study, data: str, options: dict[str, Any]) -> int:
     files = CommandSettings.among(options)
     require_distinct_files(data, files)
     with _progress(files):

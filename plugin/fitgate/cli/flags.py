@@ -17,7 +17,10 @@ from fitgate_expectations.wording import flag
 Command = Callable[..., int]
 #: Options of some sets, chosen by name or by group.
 Offered = Mapping[type[Options], tuple[str, ...]]
-Data = Annotated[Path, typer.Argument(help="A CSV, TSV, Parquet, Excel, ARFF or JSON Lines file.")]
+# As a `Path`, a URL would lose a slash.
+Data = Annotated[
+    str, typer.Argument(help="A CSV, TSV, Parquet, Excel, ARFF or JSON Lines file, or its URL.")
+]
 Run = Annotated[str, typer.Argument(help="The id of a run of `fitgate fix`.")]
 
 _CONFIG = typer.Option(

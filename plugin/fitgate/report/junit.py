@@ -4,7 +4,7 @@ from os import PathLike
 from xml.etree import ElementTree
 
 from fitgate.core.results import Report
-from fitgate.files import atomic_path
+from fitgate.files import atomic_file
 from fitgate.report.console import harmless
 
 
@@ -31,5 +31,5 @@ def write_junit(report: Report, path: str | PathLike[str]) -> None:
         suite.set(count, str(len(suite.findall(f"testcase/{tag}"))))
     suite.set("tests", str(len(suite)))
     ElementTree.indent(root)
-    with atomic_path(path) as temporary:
-        ElementTree.ElementTree(root).write(temporary, "utf-8", xml_declaration=True)
+    with atomic_file(path) as file:
+        ElementTree.ElementTree(root).write(file, "utf-8", xml_declaration=True)

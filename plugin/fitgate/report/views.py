@@ -6,7 +6,7 @@ from rich.console import RenderableType
 
 from fitgate.compare.comparison import Comparison
 from fitgate.core.results import Report
-from fitgate.files import atomic_path
+from fitgate.files import atomic_file
 from fitgate.repair.result import FixResult
 from fitgate.report.comparison_console import comparison_view
 from fitgate.report.console import as_text, fix_view, report_view
@@ -31,8 +31,8 @@ def html(result: Result, path: str | PathLike[str] | None = None) -> str:
     """The self-contained page, which is also written to `path` if one is given."""
     page = render_html(result)
     if path is not None:
-        with atomic_path(path) as temporary:
-            temporary.write_text(page, "utf-8")
+        with atomic_file(path) as file:
+            file.write(page.encode())
     return page
 
 
