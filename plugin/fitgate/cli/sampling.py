@@ -1,19 +1,21 @@
 """`fitgate sample`: draws several completed tables from a file, and records how."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
 
 from fitgate.cli.output import NOT_RECORDED, PASSED
 from fitgate.core.decisions import Decision
 from fitgate.core.settings import Settings
 from fitgate.core.table import Table, feature_names
 from fitgate.files import write_table
+from fitgate.files.locations import Location
 from fitgate.gate.opening import open_table
-from fitgate.remedies.impute.bayesian import BayesianImputer
+from fitgate.remedies.impute.bayesian import BayesianImputer, chain_note
 from fitgate_expectations.progress import announce
 from fitgate_expectations.table.columns import Kind
 from fitgate_expectations.wording import counted, listed
@@ -42,7 +44,7 @@ class _Draws:
     decisions: list[Decision]
 
 
-def write_samples(data: Path, paths: Sequence[Path], settings: Settings) -> Sampled:
+def write_samples(data: str, paths: Sequence[Location], settings: Settings) -> Sampled:
     """Write one completed table to each of `paths`."""
     # A config file may name a target, which here is a column like any other.
     options = {name: getattr(settings, name) for name in ("ids", "ignore", "kinds", "seed")}
@@ -53,18 +55,21 @@ def write_samples(data: Path, paths: Sequence[Path], settings: Settings) -> Samp
 
     from fitgate.audit.runs import recording
 
-    with recording("sample", f"sample {table.name}", experiment=settings.experiment) as run:
+    with recording(
+        "sample", f"sample {table.name}", experiment=settings.experiment, log_data=settings.log_data
+    ) as run:
         run.params({**options, "imputations": len(paths)})
         draws = _draw_and_write(table, paths, own)
         if run.id:
             announce("Recording the run")
             with run.guarded():
+                run.protect(table, own)
                 _log(run, table, draws, paths)
     recorded = [f"Recorded as run {run.id}."] if run.id else []
     return Sampled((*_lines(table, draws, paths), *recorded), run.error)
 
 
-def _draw_and_write(table: Table, paths: Sequence[Path], settings: Settings) -> _Draws:
+def _draw_and_write(table: Table, paths: Sequence[Location], settings: Settings) -> _Draws:
     announce("Drawing imputations")
     frame = table.given.drop(columns=list(settings.ignore))
     features = feature_names(table.profile, settings)
@@ -75,7 +80,9 @@ def _draw_and_write(table: Table, paths: Sequence[Path], settings: Settings) -> 
         categories="predict",
         kinds=table.profile.settled_kinds(list(frame)),
     )
-    tables = imputer.fit(frame).sample(frame)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it is a note
+        tables = imputer.fit(frame).sample(frame)
+    notes = [chain_note(imputer.convergence_, len(paths))] if imputer.convergence_ else []
     for completed, path in zip(tables, paths, strict=True):
         announce(f"Writing {path.name}")
         write_table(completed, path, source=table.source)
@@ -84,7 +91,7 @@ def _draw_and_write(table: Table, paths: Sequence[Path], settings: Settings) -> 
         for kind, role in ((Kind.IDENTIFIER, "an identifier"), (Kind.TEXT, "free text"))
         for name in table.profile.of_kind(features, {kind})
     ]
-    return _Draws(imputer, tables, [*unused, *map(_as_drawn, imputer.decisions_)])
+    return _Draws(imputer, tables, [*unused, *map(_as_drawn, imputer.decisions_), *notes])
 
 
 def _as_drawn(decision: Decision) -> Decision:
@@ -95,7 +102,7 @@ def _as_drawn(decision: Decision) -> Decision:
     return replace(decision, reason=f"Drew {gaps} in {decision.column!r} ({decision.value:.1%}).")
 
 
-def _lines(table: Table, draws: _Draws, paths: Sequence[Path]) -> Iterator[str]:
+def _lines(table: Table, draws: _Draws, paths: Sequence[Location]) -> Iterator[str]:
     yield from table.notes
     yield from (decision.reason for decision in draws.decisions if decision.action != "fill")
     fills = [decision for decision in draws.decisions if decision.action == "fill"]
@@ -108,7 +115,7 @@ def _lines(table: Table, draws: _Draws, paths: Sequence[Path]) -> Iterator[str]:
     yield "Fit the same model to each table, and combine the fits with `fitgate.pool`."
 
 
-def _log(run: "Run", table: Table, draws: _Draws, paths: Sequence[Path]) -> None:
+def _log(run: "Run", table: Table, draws: _Draws, paths: Sequence[Location]) -> None:
     from fitgate.audit.manifest import lineage, table_entry
     from fitgate.audit.record import log_environment
     from fitgate.audit.summaries import log_decisions

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks.imputation_accuracy import compare
@@ -113,26 +114,35 @@ def test_the_state_holds_rows_only_for_neighbors():
     assert corrected.decisions_[-1].count == 3000
 
 
-def test_chains_lengthen_with_the_gaps_and_are_noted_once():
+def test_chains_lengthen_with_the_gaps():
     steps = []
     for gaps in (0.05, 0.5):
         table = correlated_table(400, 4, gaps)
         imputer = BayesianImputer(random_state=0).fit(table)
-        imputer.sample(table), imputer.sample(table)
-        (note,) = [one for one in imputer.decisions_ if one.statistic == "chain_memory"]
+        imputer.sample(table)
         assert imputer.convergence_.converged
-        assert f"{imputer.convergence_.steps} steps" in note.reason
         steps.append(imputer.convergence_.steps)
-    assert steps[0] == 10 < steps[1]
+    assert steps[0] < 10 < steps[1]
 
 
 def test_a_chain_that_cannot_mix_says_so():
-    table = correlated_table(4000, 2)
-    table.loc[6:, "x1"] = np.nan
-    imputer = BayesianImputer(2, random_state=0).fit(table)
-    imputer.sample(table)
+    rng = np.random.default_rng(0)
+    first, noise = rng.standard_normal((2, 400))
+    twins = pd.DataFrame({"a": first, "b": first + 0.02 * noise})
+    twins[200:] = np.nan
+    imputer = BayesianImputer(3, random_state=0).fit(twins)
+    with pytest.warns(ConvergenceWarning, match="did not converge"):
+        imputer.sample(twins)
     assert not imputer.convergence_.converged
-    assert "did not converge" in imputer.decisions_[-1].reason
+
+
+def test_sampling_leaves_the_imputer_as_it_was_and_takes_a_numpy_seed(gappy):
+    imputer = BayesianImputer(2, random_state=3).fit(gappy)
+    decisions, first = list(imputer.decisions_), pd.concat(imputer.sample(gappy))
+    assert_frame_equal(pd.concat(imputer.sample(gappy)), first)
+    assert imputer.decisions_ == decisions
+    other = BayesianImputer(2, random_state=np.int64(3)).fit(gappy)
+    assert_frame_equal(pd.concat(other.sample(gappy)), first)
 
 
 def test_a_few_new_rows_are_drawn_from_the_fitted_model(truth):

@@ -98,7 +98,7 @@ def test_fills_are_legal_and_counted(Imputer, mixed):
     ],
 )
 def test_a_fill_is_a_cell_of_the_same_sort(cells, dtype, fill):
-    frame = pd.DataFrame({"a": pd.Series([*cells, None], dtype=dtype)})
+    frame = pd.DataFrame({"a": pd.Series([*cells * (5 if dtype == "category" else 1), None], dtype=dtype)})
     imputer = MeanImputer(categories="predict").fit(frame)
     assert imputer.transform(frame).a.dtype == frame.a.dtype
     assert imputer.transform(frame).a.tolist() == [*frame.a.tolist()[:-1], fill]
@@ -117,9 +117,9 @@ def test_a_fill_is_a_cell_of_the_same_sort(cells, dtype, fill):
     ],
 )
 def test_a_gap_level_fits_the_dtype_and_clashes_with_nothing(cells, dtype, level):
-    frame = pd.DataFrame({"a": pd.Series([*cells, None], dtype=dtype)})
+    frame = pd.DataFrame({"a": pd.Series([*cells * 5, None], dtype=dtype)})
     filled = MeanImputer(kinds={"a": "category"}).fit_transform(frame)
-    assert filled.a.tolist() == [*cells, level]
+    assert filled.a.tolist() == [*cells * 5, level]
     assert filled.a.dtype == dtype
 
 
@@ -179,7 +179,7 @@ def test_one_row_alone_equals_that_row_in_a_batch(Imputer, categories, mixed):
 def test_new_gaps_levels_and_empty_columns_are_handled_and_reported(Imputer):
     train = pd.DataFrame({"n": [1, 2, 4], "town": list("aab"), "paid": ["Yes", "Yes", "No"]})
     new = pd.DataFrame({"n": [np.nan, 9], "town": ["z", None], "paid": np.nan})
-    imputer = Imputer().fit(train)
+    imputer = Imputer().fit(pd.concat([train] * 5))
     expected = {"n": [2, 9], "town": ["z", "missing"], "paid": ["Yes", "Yes"]}
     assert imputer.transform(new).to_dict("list") == expected
     said = reasons(imputer.decisions_for(new))

@@ -1,18 +1,21 @@
 """Normal scores, and the quantiles that lead from values to scores and back (a Gaussian copula)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from fitgate_expectations.limits import FEWEST_SHARING_ROWS
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.ranks import rank
 from fitgate_expectations.threads import in_threads
 
 #: The most values that a grid keeps.
 GRID_SIZE = 200
+#: What a logarithm or the value itself weighs in a score, beside the rank, if it looks as normal.
+_SMOOTH_WEIGHT = 0.8
 
 
 def normal_scores(values: Floats, out: Floats | None = None) -> Floats:
@@ -35,28 +38,45 @@ def normal_scores(values: Floats, out: Floats | None = None) -> Floats:
 
 @dataclass(frozen=True)
 class Quantiles:
-    """A distribution: a grid of its values, with the shares of cells below and up to each."""
+    """A grid of a column's values, with the shares of cells below and up to each, and a score."""
 
     values: Floats
     below: Floats
     through: Floats
+    scores: Floats
 
     @classmethod
     def of(cls, column: Floats) -> Self:
-        """The grid of a column with an observed cell. It is finest in the tails."""
-        ordered = np.sort(column[~np.isnan(column)])
+        """A column's grid, finest in the tails. It is fit to be stored, and may be empty.
+
+        It holds values that several rows share, and means of as many neighbours among the others.
+        """
+        ordered, few = np.sort(column[~np.isnan(column)]), FEWEST_SHARING_ROWS
         edges = _tie_edges(ordered)
-        kept = np.arange(len(edges) - 1)
-        if len(kept) > GRID_SIZE:
+        ties = np.diff(edges)
+        shared, rare = ordered[edges[:-1][ties >= few]], ordered[np.repeat(ties < few, ties)]
+        # Groups are counted in from both ends, and whatever is left over lies in the middle.
+        starts = np.arange(len(rare) // few) * few
+        starts[(len(starts) + 1) // 2 :] += len(rare) % few
+        means = (rare[starts[:, None] + np.arange(few)] / few).sum(axis=1)
+        values = np.union1d(shared, means)
+        if len(values) > GRID_SIZE:
             end = ndtri(0.5 / len(ordered))
             ranks = ndtr(np.linspace(end, -end, GRID_SIZE)) * len(ordered)
-            kept = np.unique(np.searchsorted(edges, ranks, side="right") - 1)
-        return cls(ordered[edges[kept]], edges[kept] / len(ordered), edges[kept + 1] / len(ordered))
+            places = values.searchsorted(ordered[ranks.astype(np.intp)])
+            values = values[np.unique(places.clip(max=len(values) - 1))]
+        below, through = (ordered.searchsorted(values, side) for side in ("left", "right"))
+        # Evenly spaced neighbours have one of their number as their mean.
+        hit = (through > below) & (through - below < few) & (through < len(ordered))
+        values[hit] += (ordered[through[hit]] - values[hit]) / 4
+        below[hit] = through[hit]
+        rows = max(1, len(ordered))
+        return cls.ranked(values, below / rows, through / rows)._smoothed()
 
-    @cached_property
-    def scores(self) -> Floats:
-        """The normal score of each value of the grid."""
-        return np.asarray(ndtri((self.below + self.through) / 2))
+    @classmethod
+    def ranked(cls, values: Floats, below: Floats, through: Floats) -> Self:
+        """The grid whose scores are the normal scores of its values."""
+        return cls(values, below, through, ndtri((below + through) / 2))
 
     @cached_property
     def shares(self) -> Floats:
@@ -70,6 +90,24 @@ class Quantiles:
     def from_scores(self, scores: Floats) -> Floats:
         """The inverse of `to_scores`."""
         return np.asarray(np.interp(scores, self.scores, self.values))
+
+    def _smoothed(self) -> Self:
+        """Scores moved towards the values, or whichever shifted logarithm of them is most normal.
+
+        Sums are linear in the one and products in the other, and ranks bend both.
+        """
+        if len(self.values) < 3:
+            return self
+        heights = self.values / 2 - min(0, self.values[0] / 2)
+        heights /= heights[-1] or 1.0
+        shifts = heights[heights > 0][0] * 10.0 ** np.arange(-1, 4, 0.5)[:, None]
+        scales = np.vstack([heights, np.log(heights + shifts)])
+        scales -= (scales * self.shares).sum(axis=1, keepdims=True)
+        scales /= np.sqrt((scales**2 * self.shares).sum(axis=1, keepdims=True)).clip(1e-150)
+        ranks = self.scores - (self.scores * self.shares).sum()
+        fits = (scales * ranks * self.shares).sum(axis=1) / np.sqrt((ranks**2 * self.shares).sum())
+        weight = _SMOOTH_WEIGHT * fits.max() ** 4
+        return replace(self, scores=(1 - weight) * self.scores + weight * scales[fits.argmax()])
 
 
 def _tie_edges(ordered: Floats) -> Ints:

@@ -1,13 +1,14 @@
 """What all imputers share: a table becomes a float matrix, and only its gaps are written back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -21,6 +22,7 @@ from fitgate.remedies.base import (
     named_columns,
 )
 from fitgate.remedies.margins import Margin, spare_name
+from fitgate.remedies.rules import Rules, unbounded
 from fitgate_expectations.errors import FitgateError, require_choice
 from fitgate_expectations.stats.arrays import Floats, Mask
 from fitgate_expectations.table.columns import FEATURES, UNSEEN, Column, Kind
@@ -57,8 +59,6 @@ class Imputer(TransformerMixin, Remedy, ABC):
         What filling the training table does.
     """
 
-    #: Ends the sentence "Filled 3 gaps in 'age' ...".
-    _how: str
     _margins: tuple[Margin, ...]
 
     def __init__(
@@ -68,15 +68,22 @@ class Imputer(TransformerMixin, Remedy, ABC):
         add_indicator: bool = False,
         fill_columns: Iterable[Any] | None = None,
         kinds: Mapping[Any, str] | None = None,
+        structural_gaps: Iterable[Any] | None = None,
     ) -> None:
         self.categories = categories
         self.add_indicator = add_indicator
         self.fill_columns = fill_columns
         self.kinds = kinds
+        self.structural_gaps = structural_gaps
+
+    @property
+    @abstractmethod
+    def _how(self) -> str:
+        """Ends the sentence "Filled 3 gaps in 'age' ..."."""
 
     @abstractmethod
     def _fit_matrix(self, matrix: Floats) -> Sequence[Decision]:
-        """Learn from the training matrix, which may be overwritten. Returns notes to record."""
+        """Learn from the training matrix. Returns notes to record."""
 
     @abstractmethod
     def _fill_matrix(self, matrix: Floats, wanted: Mask) -> None:
@@ -105,14 +112,15 @@ class Imputer(TransformerMixin, Remedy, ABC):
         margins, left_out = self._measure(frame, to_fill)
         self._set_margins(margins, [margin.column.name in to_fill for margin in margins])
         encoded = self._encode(X)
-        self._indicators = self._name_indicators(encoded.gaps) if self.add_indicator else {}
-        self.decisions_ = [*left_out, *self._decide(encoded)]
         if not margins:
             raise FitgateError(
                 "Every column is empty, an identifier or text, so there is nothing to learn from. "
                 "Fit on a table with observed features."
             )
-        self.decisions_ += self._fit_matrix(encoded.matrix)
+        self._indicators = self._name_indicators(encoded.gaps)
+        self._rules = Rules.learn(self.columns_, encoded.matrix.T, stored=True)
+        notes = self._fit_matrix(encoded.matrix)
+        self.decisions_ = [*left_out, *self._decide(encoded), *notes]
         return self
 
     def transform(self, X: Any) -> Any:
@@ -120,8 +128,14 @@ class Imputer(TransformerMixin, Remedy, ABC):
         encoded = self._encode(X)
         if (encoded.gaps.any(axis=0) & self._predicted).any():
             encoded.matrix[encoded.gaps.all(axis=1)] = np.nan  # not even a gap's level is a clue
-            self._fill_matrix(encoded.matrix, self._predicted)
-        return like_input(X, self._completed(encoded, encoded.matrix))
+            wanted = self._predicted.copy()
+            wanted[self._rules.governed] = True  # a rule needs all of its columns
+            self._fill_matrix(encoded.matrix, wanted)
+            self._keep_rules(encoded.matrix, encoded.gaps)
+        completed = self._completed(encoded, encoded.matrix, encoded.gaps, self._rules.computed)
+        if self._names_its_output():  # scikit-learn then allows no column beyond those named
+            completed = completed.iloc[:, : len(encoded.positions) + len(self._indicators)]
+        return like_input(X, completed)
 
     def extend_to(self, rows: int, gaps: Mapping[str, int], means: Mapping[str, float]) -> None:
         """After fitting on a sample, take on the whole table's means and its counts of gaps."""
@@ -163,6 +177,7 @@ class Imputer(TransformerMixin, Remedy, ABC):
             "margins": [margin.to_state() for margin in self._margins],
             "filled": self._filled.tolist(),
             "indicators": self._indicators,
+            "rules": self._rules.to_state(),
             "decisions": list(map(vars, self.decisions_)),
             "model": self._model_state(),
         }
@@ -174,6 +189,8 @@ class Imputer(TransformerMixin, Remedy, ABC):
         imputer._restore_columns(state["input"])
         imputer._set_margins([Margin.from_state(m) for m in state["margins"]], state["filled"])
         imputer._indicators = dict(state["indicators"])
+        columns, rules = imputer.columns_, state.get("rules")  # format 1 has none
+        imputer._rules = Rules.from_state(columns, rules) if rules else Rules(columns)
         imputer.decisions_ = list(map(Decision.from_dict, state["decisions"]))
         imputer._restore_model(state["model"])
         return imputer
@@ -182,14 +199,15 @@ class Imputer(TransformerMixin, Remedy, ABC):
         self, frame: pd.DataFrame, to_fill: set[str]
     ) -> tuple[list[Margin], list[Decision]]:
         kinds = declared_kinds(self.kinds, self.columns_in_)
-        margins, notes = [], []
+        margins, notes, own_level = [], [], self.categories == "level"
+        measure = Margin.measure if self.holds_rows else Margin.shareable
         for name, (_, series) in zip(self.columns_in_, frame.items(), strict=True):
             column = describe(series.rename(name), kinds.get(name), screen=False)
             if column.kind not in FEATURES:
                 continue
             values = column.encode(series)
             if not np.isnan(values).all():
-                margins.append(Margin.measure(column, values, series, self.categories == "level"))
+                margins.append(measure(column, values, series, own_level))
             elif name in to_fill:
                 reason = f"Left {name!r} as it is, because it has no observed value to learn from."
                 notes.append(Decision("impute", "note", name, reason, count=len(series)))
@@ -200,9 +218,28 @@ class Imputer(TransformerMixin, Remedy, ABC):
         self.columns_: tuple[Column, ...] = tuple(margin.column for margin in margins)
         self._filled = np.array(filled, dtype=bool)
         self._predicted = self._filled & np.array([m.gap_level is None for m in margins], bool)
+        given = () if self.structural_gaps is None else self.structural_gaps
+        self._structural_names = named_columns(given, self.columns_in_, "one with structural gaps")
+        self._structural = np.array([c.name in self._structural_names for c in self.columns_], bool)
+
+    def _names_its_output(self) -> bool:
+        own = getattr(self, "_sklearn_output_config", {})
+        return bool(own.get("transform", get_config()["transform_output"]) != "default")
+
+    def _keep_rules(self, matrix: Floats, gaps: Mask, *, drawn: bool = False) -> None:
+        """Change the fills of `matrix` until they keep the rules. Draws may leave the range."""
+        matrix[gaps & self._structural] = np.nan
+        made_up = {j: gaps[:, j] & ~self._structural[j] for j in self._rules.governed}
+        for j, rows in made_up.items():
+            if rows.any():
+                margin, fills = self._margins[j], matrix[rows, j]
+                fills[np.isnan(fills)] = margin.centre
+                matrix[rows, j] = fills if drawn else fills.clip(margin.lowest, margin.highest)
+        self._rules.enforce({j: matrix[:, j] for j in made_up}, made_up)
 
     def _name_indicators(self, gaps: Mask) -> dict[str, str]:
-        had_gaps = {self.columns_[j].name for j in np.flatnonzero(gaps.any(axis=0) & self._filled)}
+        wanted = gaps.any(axis=0) & self._filled & (self._structural | bool(self.add_indicator))
+        had_gaps = {self.columns_[j].name for j in np.flatnonzero(wanted)}
         taken = set(self.columns_in_)
         marked = (name for name in self.columns_in_ if name in had_gaps)
         return {name: spare_name(f"{name}_was_missing", taken) for name in marked}
@@ -221,13 +258,19 @@ class Imputer(TransformerMixin, Remedy, ABC):
                 matrix[gaps[:, j], j] = margin.gap_code
         return Encoded(frame, series, positions, matrix, gaps)
 
-    def _completed(self, encoded: Encoded, filled: Floats) -> pd.DataFrame:
-        """The encoded table with its gaps taken from `filled`, a matrix of the same shape."""
+    def _completed(
+        self, encoded: Encoded, filled: Floats, unwritten: Mask, beyond_range: Collection[int]
+    ) -> pd.DataFrame:
+        """The encoded table with its `unwritten` gaps from `filled`, a matrix of the same shape.
+
+        Only the columns `beyond_range` may take values outside their margin's.
+        """
         frame, gaps = encoded.frame, encoded.gaps
         cells: list[Any] = list(encoded.series)
-        for j in np.flatnonzero(gaps.any(axis=0) & self._filled):
-            margin, rows = self._margins[j], np.flatnonzero(gaps[:, j])
+        for j in np.flatnonzero(unwritten.any(axis=0) & self._filled):
+            margin, rows = self._margins[j], np.flatnonzero(unwritten[:, j])
             position = encoded.positions[margin.column.name]
+            margin = unbounded(margin, cells[position]) if j in beyond_range else margin
             cells[position] = margin.write(cells[position], rows, filled[rows, j])
         fitted = list(encoded.positions.values())
         order = fitted + sorted(set(range(len(cells))).difference(fitted))
@@ -245,7 +288,7 @@ class Imputer(TransformerMixin, Remedy, ABC):
             margin, name = self._margins[j], self.columns_[j].name
             if counts[j] and self._filled[j]:
                 yield self._fill_decision(margin, counts[j], len(encoded.frame))
-            if margin.column.kind is Kind.CATEGORY:
+            if margin.column.kind is Kind.CATEGORY and not margin.column.pooled:
                 unseen = int(((encoded.matrix[:, j] == UNSEEN) & ~encoded.gaps[:, j]).sum())
                 if unseen:
                     reason = f"Kept {counted(unseen, 'cell')} of {name!r} with an unseen level."
@@ -263,6 +306,8 @@ class Imputer(TransformerMixin, Remedy, ABC):
     def _fill_decision(self, margin: Margin, gaps: int, rows: int) -> Decision:
         name, level = margin.column.name, margin.gap_level
         how = self._how if level is None else f"with {level!r}, a level of its own"
+        if level is None and name in self._structural_names:
+            how = "with one constant, since a gap there means that the row has none"
         reason = f"Filled {counted(gaps, 'gap')} in {name!r} ({gaps / rows:.1%}) {how}."
         return Decision("impute", "fill", name, reason, "missing_share", gaps / rows, count=gaps)
 

@@ -1,35 +1,38 @@
-"""Bayesian imputation on a Gaussian copula: one best value to predict, several draws to infer."""
+"""The default imputer: one best value to predict, several draws to infer."""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_random_state
+from sklearn.exceptions import ConvergenceWarning
 
 from fitgate.core.decisions import Decision
-from fitgate.remedies.base import like_input, require_count
-from fitgate.remedies.impute.base import Imputer
+from fitgate.remedies.base import like_input, random_source, require_count
+from fitgate.remedies.distance import categorical
+from fitgate.remedies.impute.base import Encoded, Imputer
 from fitgate.remedies.impute.copula_model import CopulaModel, Layout
+from fitgate.remedies.impute.multiple import Imputation, draw_imputations
 from fitgate.remedies.impute.neighbor_correction import MOST_DONORS, ResidualCorrection
 from fitgate.remedies.impute.pooling import OutcomeWarning, mark_imputed
-from fitgate_expectations.stats.arrays import Floats, Mask
+from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.compute.blas import serial_blas
-from fitgate_expectations.stats.normal.augmentation import MEMORY_LIMIT, Convergence, draw_normals
-from fitgate_expectations.table.columns import Kind
+from fitgate_expectations.stats.missing.chains import MEMORY_LIMIT, Convergence
+from fitgate_expectations.stats.normal.model_choice import SAMPLE_ROWS
 from fitgate_expectations.threads import blocks, in_threads
 from fitgate_expectations.wording import counted, listed
 
 _BLOCK_CELLS = 400_000
-_MEMORY = "chain_memory"
 
 
 class BayesianImputer(Imputer):
-    """Fill gaps from a normal model of each column's ranks.
+    """Fill gaps from the row's other columns.
 
-    `transform` gives each gap its one best value, for prediction: leave the target out.
-    `sample` gives several completed tables, for `fitgate.pool`: the outcome must be a column.
+    `transform` gives each gap its one best value under a mixture of normals, for prediction: leave
+    the target out. `sample` gives several tables completed by chained predictive mean matching,
+    for `fitgate.pool`: the outcome must be a column.
 
     Parameters
     ----------
@@ -48,15 +51,26 @@ class BayesianImputer(Imputer):
         Fill only these columns. The others still help to predict them.
     kinds : dict, default=None
         Column kinds to impose, such as ``{"zip": "category"}``.
+    structural_gaps : list of labels, default=None
+        Columns whose gaps mean "has none". Each gets one constant there, and an indicator.
 
     Attributes
     ----------
     convergence_ : Convergence or None
-        The `steps`, `autocorrelation`, `memory` and `converged` of the last `sample`, which also
-        notes them in `decisions_`. None until a chain has run.
-    """
+        The `steps`, `autocorrelation`, `memory` and `converged` of the last `sample`. None until
+        a chain has run.
 
-    _how = "with its best value given the row's other columns, under a Gaussian copula"
+    Examples
+    --------
+    >>> import fitgate, pandas as pd
+    >>> table = pd.DataFrame({"rooms": [1, 2, 3, 4] * 10, "rent": [400, 650, 800, 990] * 10})
+    >>> table.loc[2, "rent"] = None
+    >>> imputer = fitgate.BayesianImputer(3, random_state=0).fit(table)
+    >>> float(imputer.transform(table).loc[2, "rent"])
+    800.0
+    >>> len(imputer.sample(table))
+    3
+    """
 
     def __init__(
         self,
@@ -68,12 +82,14 @@ class BayesianImputer(Imputer):
         add_indicator: bool = False,
         fill_columns: Iterable[Any] | None = None,
         kinds: Mapping[Any, str] | None = None,
+        structural_gaps: Iterable[Any] | None = None,
     ) -> None:
         super().__init__(
             categories=categories,
             add_indicator=add_indicator,
             fill_columns=fill_columns,
             kinds=kinds,
+            structural_gaps=structural_gaps,
         )
         self.n_imputations = n_imputations
         self.random_state = random_state
@@ -82,7 +98,7 @@ class BayesianImputer(Imputer):
     @property
     def holds_rows(self) -> bool:
         """Whether the fitted state contains rows of the training table."""
-        return self.neighbors > 0
+        return bool(self.neighbors)
 
     def sample(self, X: Any) -> list[Any]:
         """Draw `n_imputations` completed copies of `X`, which must include the outcome.
@@ -94,14 +110,22 @@ class BayesianImputer(Imputer):
         self._warn_of_unfitted(encoded.frame, encoded.positions.values())
         names = [column.name for column in self.columns_]
         return [
-            like_input(X, mark_imputed(self._completed(encoded, matrix), names))
-            for matrix in self._draw(encoded.matrix)
+            like_input(X, mark_imputed(self._drawn_table(encoded, imputation), names))
+            for imputation in self._draw(encoded.matrix)
         ]
+
+    @property
+    def _how(self) -> str:
+        model, how = self._model, "with its best value given the row's other columns"
+        if not model.mixtures:
+            return f"{how}, under a Gaussian copula"
+        sample = f" fitted on {SAMPLE_ROWS:,} rows" if model.rows > SAMPLE_ROWS else ""
+        return f"{how}, under mixtures of {model.mixtures.sizes.max()} normals{sample}"
 
     def _fit_matrix(self, matrix: Floats) -> Sequence[Decision]:
         require_count("n_imputations", self.n_imputations)
         require_count("neighbors", self.neighbors, least=0)
-        layout = Layout.of(matrix, [column.kind is Kind.CATEGORY for column in self.columns_])
+        layout = Layout.of(matrix, categorical(self.columns_).tolist())
         model = CopulaModel.fit(layout, layout.points(matrix))
         if not self.neighbors:
             self._set_model(model, None)
@@ -118,11 +142,14 @@ class BayesianImputer(Imputer):
 
     @serial_blas()
     def _fill_matrix(self, matrix: Floats, wanted: Mask) -> None:
+        as_chances = np.zeros(len(wanted), bool)
+        as_chances[list(self._rules.in_one_hots)] = True
+
         def fill(rows: slice) -> None:
-            deviations = self._model.expected(matrix[rows])
+            points = self._model.layout.points(matrix[rows])
             if self._correction:
-                self._correction.fill(matrix[rows], wanted, deviations)
-            self._model.fill_best(matrix[rows], wanted, deviations)
+                self._correction.fill(matrix[rows], wanted, points)
+            self._model.fill_best(matrix[rows], wanted, points, as_chances)
 
         in_threads(fill, blocks(len(matrix), max(1024, _BLOCK_CELLS // matrix.shape[1])))
 
@@ -140,21 +167,30 @@ class BayesianImputer(Imputer):
         )
         self.convergence_: Convergence | None = None
 
-    @serial_blas()
-    def _draw(self, matrix: Floats) -> list[Floats]:
-        model = self._model
+    def _draw(self, matrix: Floats) -> list[Imputation]:
         self.convergence_ = None
-        self.decisions_ = [past for past in self.decisions_ if past.statistic != _MEMORY]
-        if not any(model.layout.gaps(matrix, self._predicted)):
-            return [matrix] * self.n_imputations
-        seed = check_random_state(self.random_state).randint(2**31, size=4)
+        if not (np.isnan(matrix).any(axis=0) & self._predicted).any():
+            return [Imputation(matrix, {})] * self.n_imputations
+        seed = random_source(self.random_state).randint(2**31, size=4)
         rngs = np.random.default_rng(seed).spawn(self.n_imputations)
-        points = model.layout.points(matrix)
-        normals, self.convergence_ = draw_normals(points, model.prior(len(points)), rngs)
-        self.decisions_.append(_chain_note(self.convergence_, self.n_imputations))
-        return in_threads(
-            lambda chain: model.drawn(matrix, points, *chain), zip(normals, rngs, strict=True)
-        )
+        imputations, chains = draw_imputations(matrix, self._model, self._rules, rngs)
+        self.convergence_ = chains if chains.steps else None
+        if not chains.converged and chains.steps:
+            warnings.warn(chain_note(chains, len(rngs)).reason, ConvergenceWarning, stacklevel=3)
+        return imputations
+
+    def _drawn_table(self, encoded: Encoded, imputation: Imputation) -> pd.DataFrame:
+        """A gap takes its donor's very cell, even a rare level, unless its value has changed."""
+        matrix, series, unwritten = imputation.matrix, list(encoded.series), encoded.gaps.copy("F")
+        self._keep_rules(matrix, encoded.gaps, drawn=True)
+        for j, donors in imputation.donors.items():
+            if self._predicted[j] and not self._structural[j]:
+                rows, at = np.flatnonzero(unwritten[:, j]), encoded.positions[self.columns_[j].name]
+                unwritten[rows, j] = matrix[rows, j] != encoded.matrix[donors, j]
+                cells = series[at].array.take(_replaced(len(matrix), rows, donors))
+                series[at] = pd.Series(cells, encoded.frame.index, series[at].dtype, copy=False)
+        beyond_range = self._rules.computed.union(imputation.donors)
+        return self._completed(replace(encoded, series=series), matrix, unwritten, beyond_range)
 
     @staticmethod
     def _warn_of_unfitted(frame: pd.DataFrame, fitted: Iterable[int]) -> None:
@@ -167,7 +203,14 @@ class BayesianImputer(Imputer):
             )
 
 
-def _chain_note(convergence: Convergence, chains: int) -> Decision:
+def _replaced(length: int, rows: Ints, donors: Ints) -> Ints:
+    positions = np.arange(length)
+    positions[rows] = donors
+    return positions
+
+
+def chain_note(convergence: Convergence, chains: int) -> Decision:
+    """How long the chains of a multiple imputation ran, and whether they converged."""
     verdict = (
         "so they converged."
         if convergence.converged
@@ -175,9 +218,9 @@ def _chain_note(convergence: Convergence, chains: int) -> Decision:
         "columns with the most gaps."
     )
     reason = (
-        f"Drew {counted(chains, 'imputation')} from chains of {convergence.steps} steps. Their "
-        f"last draws keep a correlation of {convergence.memory:.2g} with their start, {verdict}"
+        f"Drew {counted(chains, 'imputation')} from chains of {counted(convergence.steps, 'step')}. "
+        f"Their last draws keep a correlation of {convergence.memory:.2g} with their start, "
+        f"{verdict}"
     )
-    return Decision(
-        "impute", "note", None, reason, _MEMORY, convergence.memory, MEMORY_LIMIT, count=chains
-    )
+    measured = ("chain_memory", convergence.memory, MEMORY_LIMIT)
+    return Decision("impute", "note", None, reason, *measured, count=chains)

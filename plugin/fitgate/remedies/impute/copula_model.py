@@ -1,7 +1,7 @@
-"""A Gaussian copula of an encoded table: each column's scale, and one normal over them all."""
+"""A Gaussian copula of an encoded table: each column's scale, and normals over them all."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, Self
@@ -16,20 +16,14 @@ from fitgate.remedies.impute.score_scales import (
     scale_from_state,
 )
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
-from fitgate_expectations.stats.normal.augmentation import Prior
-from fitgate_expectations.stats.normal.conditional import (
-    Normal,
-    fill_gaps,
-    precision_of,
-    row_blocks,
-)
+from fitgate_expectations.stats.normal.conditional import Normal, fill_gaps, precision_of
 from fitgate_expectations.stats.normal.copula import Quantiles
-from fitgate_expectations.stats.normal.em import estimate_normal
+from fitgate_expectations.stats.normal.mixture import Mixtures
+from fitgate_expectations.stats.normal.model_choice import choose_mixtures, fit_normal
 from fitgate_expectations.threads import blocks, in_threads
 
 #: The categories share this many indicators, with each one's part kept between the two bounds.
 _INDICATORS, _FEWEST_EACH, _MOST_EACH = 100, 3, 30
-_TOLERANCE = 5e-3
 _BLOCK_ROWS = 16_384
 
 
@@ -83,56 +77,60 @@ class Layout:
 
 @dataclass(frozen=True)
 class CopulaModel:
-    """A layout, and the normal that EM fitted to `rows` rows of its points."""
+    """A layout, the normal of `rows` rows of its points, and mixtures if those fill better."""
 
     layout: Layout
     normal: Normal
     rows: int
+    mixtures: Mixtures | None
 
     @classmethod
     def fit(cls, layout: Layout, points: Floats) -> Self:
         """The model of a training table's points."""
-        estimate = estimate_normal(points, ridge=_ridge(*points.shape), tolerance=_TOLERANCE)
-        return cls(layout, Normal.of_covariance(estimate.mean, estimate.covariance), len(points))
+        column_of = np.repeat(np.arange(len(layout.scales)), [s.width for s in layout.scales])
+        return cls(layout, fit_normal(points), len(points), choose_mixtures(points, column_of))
 
-    def prior(self, rows: int) -> Prior:
-        """The prior for sampling a table of so many rows.
-
-        The fitted model stands in for whatever that table lacks of the training table's size, so
-        the training rows never count twice and a few new rows never have to stand alone.
-        """
-        ridge = _ridge(self.rows, len(self.normal.mean))
-        return Prior(self.normal, ridge, max(0, self.rows - rows))
-
-    def expected(self, matrix: Floats) -> Floats:
-        """Each row's points as deviations from the mean, with gaps at their expected values."""
-        deviations = self.layout.points(matrix)
-        deviations -= self.normal.mean
-        fill_gaps(deviations, self.normal.precision)
+    def expected(self, points: Floats, rng: np.random.Generator | None = None) -> Floats:
+        """Points as deviations from the normal's mean, with gaps as it expects, or draws, them."""
+        deviations = points - self.normal.mean
+        fill_gaps(deviations, self.normal.precision, rng=rng)
         return deviations
 
-    def fill_best(self, matrix: Floats, wanted: Mask, deviations: Floats) -> None:
-        """Fill gaps in place with the conditional median, or a category's likeliest level."""
+    def fill_best(self, matrix: Floats, wanted: Mask, points: Floats, as_chances: Mask) -> None:
+        """Fill gaps in place with a central value, or a category's likeliest level.
+
+        The flags marked `as_chances` get their chance of being set.
+        """
+        if self.mixtures:
+            deviations = self.mixtures.completed(points) - self.normal.mean
+        else:
+            deviations = self.expected(points)
         for j, rows in self.layout.gaps(matrix, wanted):
             scale, span = self.layout.scales[j], self.layout.spans[j]
-            if scale.choices is None:
+            if isinstance(scale, LevelScale):
+                matrix[rows, j] = scale.codes[self._level_odds(j, deviations[rows]).argmax(axis=1)]
+            elif self.mixtures or scale.choices is None or as_chances[j]:
                 matrix[rows, j] = self.values_at(j, deviations[rows, span.start])
-                continue
-            odds = _odds(scale.choices, span, self.normal, deviations[rows])
-            picked = odds.argmax(axis=1) if isinstance(scale, LevelScale) else _pick(odds, 0.5)
-            matrix[rows, j] = scale.choices.values[picked]
+            else:
+                odds = _odds(scale.choices, span, self.normal, deviations[rows])
+                matrix[rows, j] = scale.choices.values[_pick(odds, 0.5)]
 
     def values_at(self, j: int, deviations: Floats) -> Floats:
         """The values of number column `j` whose scores deviate so far from the mean."""
-        return self._values(j, self.normal.mean[self.layout.spans[j]] + deviations)
+        scale = self.layout.scales[j]
+        assert isinstance(scale, NumberScale)
+        return scale.quantiles.from_scores(self.normal.mean[self.layout.spans[j]] + deviations)
 
-    def drawn(
-        self, matrix: Floats, points: Floats, normal: Normal, rng: np.random.Generator
-    ) -> Floats:
-        """A copy of `matrix`, whose points are `points`, with its gaps drawn under `normal`."""
-        completed = matrix.copy(order="F")
-        for rows in row_blocks(points):
-            self._draw_block(completed[rows], points[rows] - normal.mean, normal, rng)
+    def drawn(self, matrix: Floats, points: Floats, rng: np.random.Generator) -> Floats:
+        """A copy of `matrix`, whose points are `points`, with its gaps drawn under the normal."""
+        completed, deviations = matrix.copy(order="F"), self.expected(points, rng)
+        for j, rows in self.layout.gaps(matrix, self.layout.modelled):
+            choices, span = self.layout.scales[j].choices, self.layout.spans[j]
+            if choices:
+                odds = _odds(choices, span, self.normal, deviations[rows])
+                completed[rows, j] = choices.values[_pick(odds, rng.random((len(rows), 1)))]
+            else:
+                completed[rows, j] = self.values_at(j, deviations[rows, span.start])
         return completed
 
     def to_state(self) -> dict[str, Any]:
@@ -142,42 +140,25 @@ class CopulaModel:
             "mean": self.normal.mean,
             "covariance": self.normal.covariance,
             "rows": self.rows,
+            "mixtures": self.mixtures and asdict(self.mixtures),
         }
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
         """The model that `to_state` stored."""
         layout = Layout([scale_from_state(scale) for scale in state["scales"]])
-        return cls(layout, Normal.of_covariance(state["mean"], state["covariance"]), state["rows"])
+        normal, mixtures = Normal.of_covariance(state["mean"], state["covariance"]), None
+        if stored := state.get("mixtures"):
+            mixtures = Mixtures(**stored)
+        return cls(layout, normal, state["rows"], mixtures)
 
-    def _draw_block(
-        self, matrix: Floats, deviations: Floats, normal: Normal, rng: np.random.Generator
-    ) -> None:
-        """Settle lumpy columns and categories on legal values, then draw the rest given those."""
-        trial = deviations.copy()
-        fill_gaps(trial, normal.precision, rng=rng)
-        for j, rows in self.layout.gaps(matrix, self.layout.modelled):
-            choices, span = self.layout.scales[j].choices, self.layout.spans[j]
-            if choices:
-                odds = _odds(choices, span, normal, trial[rows])
-                picked = _pick(odds, rng.random((len(rows), 1)))
-                matrix[rows, j] = choices.values[picked]
-                trial[rows, span] = choices.points[picked] - normal.mean[span]
-                deviations[rows, span] = trial[rows, span]
-        fill_gaps(deviations, normal.precision, rng=rng)
-        for j, rows in self.layout.gaps(matrix, self.layout.modelled):
-            at = self.layout.spans[j].start
-            matrix[rows, j] = self._values(j, normal.mean[at] + deviations[rows, at])
-
-    def _values(self, j: int, scores: Floats) -> Floats:
-        scale = self.layout.scales[j]
-        assert isinstance(scale, NumberScale)
-        return scale.quantiles.from_scores(scores)
-
-
-def _ridge(rows: int, width: int) -> float:
-    """One row's worth of prior, growing so that rows and prior always outnumber the columns."""
-    return max(1.0, width**2 / (4 * rows))
+    def _level_odds(self, j: int, deviations: Floats) -> Floats:
+        choices, span = self.layout.scales[j].choices, self.layout.spans[j]
+        assert choices is not None
+        if not self.mixtures:
+            return _odds(choices, span, self.normal, deviations)
+        chances = deviations[:, span] + self.normal.mean[span]
+        return np.column_stack([1 - chances.sum(axis=1), chances])[:, : len(choices.values)]
 
 
 def _odds(choices: Choices, span: slice, normal: Normal, deviations: Floats) -> Floats:

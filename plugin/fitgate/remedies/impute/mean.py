@@ -21,6 +21,14 @@ class MeanImputer(Imputer):
         Fill only these columns.
     kinds : dict, default=None
         Column kinds to impose, such as ``{"zip": "category"}``.
+    structural_gaps : list of labels, default=None
+        Columns whose gaps mean "has none". Each gets one constant there, and an indicator.
+
+    Examples
+    --------
+    >>> import fitgate, pandas as pd
+    >>> fitgate.MeanImputer().fit_transform(pd.DataFrame({"age": [30, None, 41, 52]}))["age"][1]
+    np.float64(41.0)
     """
 
     _how = "with its mean or commonest value"

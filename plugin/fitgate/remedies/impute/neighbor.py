@@ -31,8 +31,16 @@ class NeighborImputer(Imputer):
         `decisions_` says so. None uses all rows, in time that grows with their square.
     random_state : int, RandomState or None, default=0
         Seeds that sample.
-    categories, add_indicator, fill_columns, kinds
+    categories, add_indicator, fill_columns, kinds, structural_gaps
         As for `MeanImputer`.
+
+    Examples
+    --------
+    >>> import fitgate, pandas as pd
+    >>> table = pd.DataFrame({"rooms": [1, 1, 2, 2, 3, 6, 6, 7], "floors": [1] * 5 + [2] * 3})
+    >>> new = pd.DataFrame({"rooms": [None], "floors": [1]})
+    >>> fitgate.NeighborImputer(3).fit(table).transform(new)["rooms"].tolist()
+    [2]
     """
 
     _how = "from the nearest rows"
@@ -47,12 +55,14 @@ class NeighborImputer(Imputer):
         add_indicator: bool = False,
         fill_columns: Iterable[Any] | None = None,
         kinds: Mapping[Any, str] | None = None,
+        structural_gaps: Iterable[Any] | None = None,
     ) -> None:
         super().__init__(
             categories=categories,
             add_indicator=add_indicator,
             fill_columns=fill_columns,
             kinds=kinds,
+            structural_gaps=structural_gaps,
         )
         self.n_neighbors = n_neighbors
         self.max_donors = max_donors

@@ -24,20 +24,27 @@ class ResidualCorrection:
     donors: Floats
     neighbors: int
 
-    def fill(self, matrix: Floats, wanted: Mask, deviations: Floats) -> None:
-        """Fill the gaps of numbers in place. `deviations` are the model's for these rows."""
-        layout = self.model.layout
+    def fill(self, matrix: Floats, wanted: Mask, points: Floats) -> None:
+        """Fill the gaps of numbers in place. `points` are the model's for these rows.
+
+        The correction is of the single normal. If there are mixtures, they have an equal say.
+        """
+        model, layout = self.model, self.model.layout
+        deviations = model.expected(points)
+        mixed = model.mixtures.completed(points) - model.normal.mean if model.mixtures else None
         for j, rows in layout.gaps(matrix, wanted):
             observed = ~np.isnan(self.donors[:, j])
             if isinstance(layout.scales[j], NumberScale) and observed.any():
                 at = layout.spans[j].start
-                correction = self._correction(at, deviations[rows], observed)
-                matrix[rows, j] = self.model.values_at(j, deviations[rows, at] + correction)
+                best = deviations[rows, at] + self._correction(at, deviations[rows], observed)
+                best = best if mixed is None else (best + mixed[rows, at]) / 2
+                matrix[rows, j] = model.values_at(j, best)
 
     @cached_property
     def _known(self) -> tuple[Floats, Floats]:
         """The donors' deviations, and how far each lies from what the rest of its row predicts."""
-        deviations, precision = self.model.expected(self.donors), self.model.normal.precision
+        deviations = self.model.expected(self.model.layout.points(self.donors))
+        precision = self.model.normal.precision
         return deviations, deviations @ precision / precision.diagonal()
 
     def _correction(self, at: int, queries: Floats, observed: Mask) -> Floats:

@@ -1,7 +1,7 @@
 """How one column enters the normal model: a number as its score, a category as indicators."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -12,7 +12,6 @@ from fitgate_expectations.stats.normal.copula import Quantiles
 
 #: A column is lumpy when one value takes this share of it, as in flags and zero-heavy counts.
 _LUMP_SHARE = 0.3
-_FEWEST_LEVEL_ROWS = 2
 
 
 class Choices(NamedTuple):
@@ -48,36 +47,38 @@ class NumberScale:
 
     def points(self, values: Floats) -> Floats:
         """Cells as rows of model columns."""
-        return self.quantiles.to_scores(values)[:, None]
+        return (
+            self.quantiles.to_scores(values)[:, None] if self.width else np.empty((len(values), 0))
+        )
 
     def to_state(self) -> dict[str, Any]:
         """The scale as arrays."""
         grid = self.quantiles
-        return {"grid": np.array([grid.values, grid.below, grid.through])}
+        return {"grid": np.array([grid.values, grid.below, grid.through]), "scores": grid.scores}
 
 
 @dataclass(frozen=True)
 class LevelScale:
     """A category's commonest `codes`, and the shares of those and then of all the others, if any.
 
-    The commonest level is the baseline. Each further share has an indicator.
+    The commonest level is the baseline. Each further share has an indicator. If rare levels were
+    `pooled`, a level without a code is among the others.
     """
 
     codes: Floats
     shares: Floats
     level_count: int
+    pooled: bool = False
 
     @classmethod
     def of(cls, values: Floats, most_indicators: int) -> Self:
         """The scale of a column of codes."""
-        counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
-        common = max(1, int(np.count_nonzero(counts >= _FEWEST_LEVEL_ROWS)))
-        all_fit = common == np.count_nonzero(counts) <= most_indicators + 1
-        codes = np.argsort(-counts, kind="stable")[
-            : common if all_fit else min(common, most_indicators)
-        ]
-        rows = np.append(counts[codes], counts.sum() - counts[codes].sum())
-        return cls(codes.astype(float), rows[rows > 0] / counts.sum(), len(counts))
+        counts = np.bincount(values[values >= 0].astype(np.intp), minlength=1)
+        pooled, levels = np.count_nonzero(values < 0), np.count_nonzero(counts)
+        all_fit = levels + bool(pooled) <= most_indicators + 1
+        codes = np.argsort(-counts, kind="stable")[: levels if all_fit else most_indicators]
+        rows = np.append(counts[codes], counts.sum() + pooled - counts[codes].sum())
+        return cls(codes.astype(float), rows[rows > 0] / rows.sum(), len(counts), bool(pooled))
 
     @property
     def width(self) -> int:
@@ -93,16 +94,17 @@ class LevelScale:
     def points(self, values: Floats) -> Floats:
         """Cells as rows of model columns. An unseen level says as little as a gap."""
         known = (values >= 0) & (values < self.level_count)
-        slots = self._slots[np.where(known, values, 0).astype(np.intp)]
+        slots = self._slots[np.where(known, values, -1).astype(np.intp)]
+        known |= self.pooled & (values < 0)
         return np.where(known[:, None], slots[:, None] == np.arange(1, self.width + 1), np.nan)
 
     def to_state(self) -> dict[str, Any]:
         """The scale as arrays and a count."""
-        return {"codes": self.codes, "shares": self.shares, "level_count": self.level_count}
+        return asdict(self)
 
     @cached_property
     def _slots(self) -> Floats:
-        slots = np.full(self.level_count, float(len(self.codes)))
+        slots = np.full(self.level_count + 1, float(len(self.codes)))
         slots[self.codes.astype(np.intp)] = np.arange(len(self.codes))
         return slots
 
@@ -112,4 +114,7 @@ Scale = NumberScale | LevelScale
 
 def scale_from_state(state: Mapping[str, Any]) -> Scale:
     """The scale that `to_state` stored."""
-    return NumberScale(Quantiles(*state["grid"])) if "grid" in state else LevelScale(**state)
+    if "grid" not in state:
+        return LevelScale(**state)
+    grid = Quantiles.ranked(*state["grid"])
+    return NumberScale(replace(grid, scores=state.get("scores", grid.scores)))

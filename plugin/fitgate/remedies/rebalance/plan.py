@@ -12,6 +12,7 @@ from fitgate.core.decisions import Decision
 from fitgate.remedies.base import assemble, name_order
 from fitgate.remedies.distance import Scaling, categorical
 from fitgate.remedies.margins import Margin
+from fitgate.remedies.rules import Rules, unbounded
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.table.columns import FEATURES, Kind
@@ -82,7 +83,7 @@ class Plan:
         """The resampled table."""
         rows, index = self.rows, self._index(frame.index)
         names = self.features.names if self.features else []
-        edited = {names[j]: j for j in self.edits}
+        edited, (ruled, computed) = {names[j]: j for j in self.edits}, self._ruled_edits()
 
         def resample(series: pd.Series) -> object:
             cells = series.array.take(rows)
@@ -90,9 +91,10 @@ class Plan:
             j = edited.get(str(series.name))
             if j is None or self.features is None:
                 return taken
-            column, values = self.features.columns[j], self.edits[j]()
+            column, values = self.features.columns[j], ruled[j] if j in ruled else self.edits[j]()
             changed = np.flatnonzero(~np.isnan(values))
             margin = Margin.measure(column, self.features.values[j], series, own_level=False)
+            margin = unbounded(margin, series) if j in computed else margin
             return margin.write(taken, len(self.kept) + changed, values[changed])
 
         cells = in_threads(resample, [series for _, series in frame.items()])
@@ -110,6 +112,20 @@ class Plan:
             "second_parent": pd.arrays.IntegerArray(seconds, seconds == NO_ROW),
         }
         return pd.DataFrame(origins, index=index, copy=False)
+
+    def _ruled_edits(self) -> tuple[dict[int, Floats], Collection[int]]:
+        """The edits that a rule governs, changed to keep it, and the columns of its identities."""
+        if not (self.features and self.edits):
+            return {}, ()
+        features, unedited = self.features, np.full(len(self.templates), np.nan)
+        rules = Rules.learn(features.columns, features.values, stored=False)
+        edits = {j: self.edits.get(j, unedited.copy)() for j in rules.governed}
+        made_up = {j: ~np.isnan(values) for j, values in edits.items()}
+        cells = {
+            j: np.where(made_up[j], edits[j], features.values[j][self.templates]) for j in edits
+        }
+        rules.enforce(cells, made_up)
+        return {j: np.where(made_up[j], cells[j], np.nan) for j in edits}, rules.computed
 
     def _index(self, index: pd.Index) -> pd.Index:
         """Real rows keep their labels. Invented ones count on, or else take their template's."""

@@ -6,11 +6,13 @@ from typing import TypeVar
 
 from fitgate.core.decisions import Decision
 from fitgate_expectations.errors import FitgateError
-from fitgate_expectations.wording import counted, listed
+from fitgate_expectations.wording import counted, listed, option
 
 Label = TypeVar("Label")
 
 _ROUNDING = 1e-6  # so that 0.29 of 100 rows is 29
+#: A result of more rows than the first is refused if it is over so many times the table.
+_ALWAYS_ALLOWED_ROWS, _MOST_GROWTH = 1_000_000, 10
 
 
 def class_quotas(counts: Mapping[Label, int], method: str, ratio: float = 1.0) -> dict[Label, int]:
@@ -29,7 +31,15 @@ def class_quotas(counts: Mapping[Label, int], method: str, ratio: float = 1.0) -
         most = int(min(present.values()) / ratio + _ROUNDING)
         return {label: min(rows, most) for label, rows in present.items()}
     least = int(max(present.values()) * ratio + _ROUNDING)
-    return {label: max(rows, least) for label, rows in present.items()}
+    quotas = {label: max(rows, least) for label, rows in present.items()}
+    before, after = sum(present.values()), sum(quotas.values())
+    if after > max(_ALWAYS_ALLOWED_ROWS, _MOST_GROWTH * before):
+        raise FitgateError(
+            f"Raising {counted(len(present), 'class', 'classes')} to {least:,} rows each would "
+            f"turn {before:,} rows into {after:,}, and the limit is {_MOST_GROWTH} times as many. "
+            f"Lower {option('ratio')}, merge the rare classes, or use class weights."
+        )
+    return quotas
 
 
 def balanced_weights(counts: Mapping[Label, int]) -> dict[Label, float]:

@@ -1,6 +1,6 @@
 """Fills the gaps of the kept features, from every usable column."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from inspect import signature
 from typing import TYPE_CHECKING, Any, Self
@@ -15,6 +15,7 @@ from fitgate.remedies.impute.mean import MeanImputer
 from fitgate.remedies.impute.neighbor import NeighborImputer
 from fitgate.repair.draft import Draft
 from fitgate.repair.steps.base import Step
+from fitgate_expectations.checks.gap_remarks import determined_gaps
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.progress import announce
@@ -45,7 +46,13 @@ class Impute(Step):
             return None
         announce("Filling gaps")
         predictors = kept if settings.lean or settings.impute == "mean" else draft.usable
-        imputer = _imputer(settings, kept, draft.observed.settled_kinds(predictors))
+        imputer = _imputer(settings).set_params(
+            kinds=draft.observed.settled_kinds(predictors),
+            add_indicator=settings.indicators,
+            fill_columns=list(kept),
+            structural_gaps=_structural_gaps(draft),
+        )
+        imputer.set_output(transform="default")  # plain pandas, whatever scikit-learn is told
         draft.needed.update(predictors)
         return cls(tuple(draft.impute(imputer, predictors)), imputer)
 
@@ -72,6 +79,8 @@ class Impute(Step):
             for d in draft.decisions
             if d.step == cls.name and d.action == "fill" and d.column in numbers
         }
+        for name in _structural_gaps(draft) if filled else ():
+            filled.pop(name, None)  # nothing was made up there
         advice = f"Pass {option('ignore')} for it, or add {option('indicators', True)}."
         for name, share in filled.items():
             if share >= HEAVILY_IMPUTED:
@@ -80,8 +89,7 @@ class Impute(Step):
                     "missingness", "heavily_imputed", (name,), seen, advice, *measured, "warning"
                 )
         for finding in draft.findings_before:
-            hidden = finding.code in ("structural_gap", "infinite_cells")
-            if hidden and finding.columns[0] in filled:
+            if finding.code == "infinite_cells" and finding.columns[0] in filled:
                 yield finding
 
     @property
@@ -100,14 +108,21 @@ class Impute(Step):
             raise FitgateError(f"This repair uses an unknown imputer, {name!r}. Upgrade fitgate.")
         stored, known = state["state"], signature(_STORABLE[name]).parameters
         params = {param: value for param, value in stored["params"].items() if param in known}
-        return cls(decisions, _STORABLE[name].from_state({**stored, "params": params}))
+        imputer = _STORABLE[name].from_state({**stored, "params": params})
+        return cls(decisions, imputer.set_output(transform="default"))
 
 
-def _imputer(settings: Settings, fill: Sequence[str], kinds: Mapping[str, str]) -> Imputer:
-    shared: dict[str, Any] = {"kinds": kinds, "add_indicator": settings.indicators}
-    shared["fill_columns"] = list(fill)
+def _imputer(settings: Settings) -> Imputer:
     if settings.impute == "mean":
-        return MeanImputer(**shared)
+        return MeanImputer()
     if settings.impute == "knn":
-        return NeighborImputer(settings.neighbors or 5, random_state=settings.seed, **shared)
-    return BayesianImputer(neighbors=settings.neighbors, random_state=settings.seed, **shared)
+        return NeighborImputer(settings.neighbors or 5, random_state=settings.seed)
+    return BayesianImputer(neighbors=settings.neighbors, random_state=settings.seed)
+
+
+def _structural_gaps(draft: Draft) -> list[str]:
+    """The kept numbers that are missing just where another column says that there is none."""
+    if not (whole := draft.observed.at_hand()):
+        return []
+    found = (finding.columns[0] for finding in determined_gaps(whole, draft.usable))
+    return [name for name in found if name in draft.features]

@@ -12,7 +12,7 @@ from fitgate_expectations.checks.imbalance import advice_for_classes, class_coun
 from fitgate_expectations.engines.targets import target_kind
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.progress import announce
-from fitgate_expectations.wording import counted
+from fitgate_expectations.wording import counted, option
 
 # The statistic of the decision that there was nothing to rebalance.
 _CLASSES = "classes"
@@ -59,6 +59,9 @@ class Rebalance(Step):
             if finding.code == "imbalanced" and draft.class_weights:
                 advice = "The class weights handle that. Pass them to the model."
                 finding = replace(finding, severity="info", advice=advice)
+            elif finding.code == "imbalanced" and draft.settings.rebalance is None:
+                advice = f"Set {option('rebalance')} to weights, over, under or smote."
+                finding = replace(finding, advice=advice)
             yield finding
         for decision in draft.decisions:
             if decision.step == cls.name and decision.statistic == _CLASSES:

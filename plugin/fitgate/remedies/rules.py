@@ -1,0 +1,186 @@
+"""What every observed row keeps, and so every filled or invented row must keep too."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from fitgate.remedies.margins import Margin
+from fitgate_expectations.limits import FEWEST_SHARING_ROWS
+from fitgate_expectations.stats.arrays import Floats, Ints, Mask
+from fitgate_expectations.stats.one_hot import OneHotSet, one_hot_sets
+from fitgate_expectations.stats.rows.identities import Identity, find_identities
+from fitgate_expectations.table.columns import ORDERED, Column, Kind
+
+_MOST_VALUES = 500
+#: A number is few-valued if so many of its cells have values that several rows share, and if so
+#: few have a value of their own. The commonest value, such as a heap of zeros, does not count.
+_LEAST_SHARED, _MOST_ALONE = 0.75, 0.03
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A table's one-hot sets, its sums and products, and the values of its few-valued numbers.
+
+    All name columns by their position in `columns`. `unsigned` lists the columns of an identity
+    that are never negative.
+    """
+
+    columns: Sequence[Column]
+    one_hots: Sequence[OneHotSet] = ()
+    identities: Sequence[Identity] = ()
+    allowed: Mapping[int, Floats] = field(default_factory=dict)
+    unsigned: Sequence[int] = ()
+
+    @classmethod
+    def learn(
+        cls, columns: Sequence[Column], values: Sequence[Floats] | Floats, *, stored: bool
+    ) -> Self:
+        """The rules of these encoded columns. Any to be `stored` allow no rare value."""
+        flags = [j for j, column in enumerate(columns) if column.kind is Kind.FLAG]
+        one_hots = [
+            one._replace(members=tuple(flags[at] for at in one.members))
+            for one in one_hot_sets([values[j] for j in flags])
+        ]
+        in_sets = {j for one in one_hots for j in one.members}
+        terms = [j for j, c in enumerate(columns) if c.kind in ORDERED and j not in in_sets]
+        identities = [
+            one._replace(columns=[terms[at] for at in one.columns])
+            for one in find_identities([values[j] for j in terms])
+        ]
+        few = {j: _few_values(values[j], stored) for j in terms if columns[j].kind is not Kind.FLAG}
+        allowed = {j: found for j, found in few.items() if _has_holes(found, columns[j].step)}
+        tied = sorted({j for one in identities for j in one.columns})
+        unsigned = [j for j in tied if not (values[j] < 0).any()]
+        return cls(columns, one_hots, identities, allowed, unsigned)
+
+    @cached_property
+    def computed(self) -> frozenset[int]:
+        """The columns whose cells an identity may decide, even beyond the range seen so far."""
+        return frozenset(j for one in self.identities for j in one.columns)
+
+    @cached_property
+    def in_one_hots(self) -> frozenset[int]:
+        """The flags of all one-hot sets."""
+        return frozenset(j for one in self.one_hots for j in one.members)
+
+    @cached_property
+    def governed(self) -> list[int]:
+        """The columns that any rule concerns."""
+        return sorted(self.computed.union(self.in_one_hots, self.allowed))
+
+    def enforce(self, cells: Mapping[int, Floats], made_up: Mapping[int, Mask]) -> None:
+        """Change, in place, the `made_up` cells of the governed columns until they keep the rules.
+
+        A flag of a one-hot set may come as its chance of being set.
+        """
+        free = {j: made_up[j].copy() for j in self.governed}
+        for one in self.one_hots:
+            _settle_one_hot(one, cells, free)
+        # What the other cells determine comes first. Only then is one cell a row taken as guessed.
+        while any(self._settle(one, cells, free, guess=False) for one in self.identities) or any(
+            self._settle(one, cells, free, guess=True) for one in self.identities
+        ):
+            pass
+        for j in self.allowed:
+            if free[j].any():
+                cells[j][free[j]] = self._nearest_legal(j, cells[j][free[j]])
+
+    def to_state(self) -> dict[str, Any]:
+        """The rules as JSON values and arrays, without the columns."""
+        return {
+            "one_hots": [[list(one.members), one.complete] for one in self.one_hots],
+            "identities": list(map(list, self.identities)),
+            "allowed": list(map(list, self.allowed.items())),
+            "unsigned": list(self.unsigned),
+        }
+
+    @classmethod
+    def from_state(cls, columns: Sequence[Column], state: Mapping[str, Any]) -> Self:
+        """The rules that `to_state` stored."""
+        one_hots = [OneHotSet(tuple(members), complete) for members, complete in state["one_hots"]]
+        identities = [Identity(*one) for one in state["identities"]]
+        return cls(columns, one_hots, identities, dict(state["allowed"]), state["unsigned"])
+
+    def _settle(
+        self, one: Identity, cells: Mapping[int, Floats], free: Mapping[int, Mask], *, guess: bool
+    ) -> bool:
+        """Fix one more cell in each row that has a single free term, or, to `guess`, any."""
+        counts = sum((free[j] for j in one.columns), np.int16(0))
+        rows = np.flatnonzero(counts > 0 if guess else counts == 1)
+        values = np.array([cells[j][rows] for j in one.columns])
+        usable = (values > 0 if one.product else ~np.isnan(values)).all(axis=0)
+        if not usable.any():
+            return False
+        rows, values = rows[usable], values[:, usable]
+        movable = np.array([free[j][rows] for j in one.columns])
+        values = _balanced(one, values, movable)
+        # A negative part is fixed first, and the largest last, as it best absorbs the rounding.
+        negative = (values < 0) & np.array([[j in self.unsigned] for j in one.columns])
+        sizes = np.where(negative, -1, np.abs(values))
+        first = np.where(movable, sizes, np.inf).argmin(axis=0)
+        for at, j in enumerate(one.columns):
+            if len(new := values[at, first == at]):
+                new = self._nearest_legal(j, new) if guess else self.columns[j].legal(new)
+                most = 1 if self.columns[j].kind is Kind.FLAG else np.inf
+                cells[j][rows[first == at]] = new.clip(0, most) if j in self.unsigned else new
+                free[j][rows[first == at]] = False
+        return True
+
+    def _nearest_legal(self, j: int, values: Floats) -> Floats:
+        if (allowed := self.allowed.get(j)) is None:
+            return self.columns[j].legal(values)
+        return np.asarray(allowed[(allowed[:-1] / 2 + allowed[1:] / 2).searchsorted(values)])
+
+
+def unbounded(margin: Margin, series: pd.Series) -> Margin:
+    """The margin that writes any number that the dtype of `series` can hold."""
+    if margin.column.kind is Kind.CATEGORY or margin.column.origin:
+        return margin
+    if series.dtype.kind not in "iu":
+        return replace(margin, lowest=-np.inf, highest=np.inf)
+    limits = np.iinfo(getattr(series.dtype, "numpy_dtype", series.dtype))
+    return replace(margin, lowest=limits.min, highest=min(limits.max, 2**62))
+
+
+def _balanced(one: Identity, values: Floats, movable: Mask) -> Floats:
+    """The terms of each row, with what they miss shared among the movable ones by their size."""
+    factors = np.array(one.factors)[:, None]
+    terms = (np.log(values) if one.product else values) * factors
+    shares = movable * (1.0 if one.product else np.abs(terms) + 1e-200)
+    # Python's sum adds in one order, so that a row gets the same bits alone and in a batch.
+    moved = (terms + shares / sum(shares) * (one.constant - sum(terms))) / factors
+    return np.asarray(np.exp(moved) if one.product else moved)
+
+
+def _settle_one_hot(one: OneHotSet, cells: Mapping[int, Floats], free: Mapping[int, Mask]) -> None:
+    rows: Ints = np.flatnonzero(np.any([free[j] for j in one.members], axis=0))
+    values = np.array([cells[j][rows] for j in one.members])
+    movable = np.array([free[j][rows] for j in one.members])
+    chances = np.where(movable, values, -1)
+    is_open = ~((values == 1) & ~movable).any(axis=0)
+    if not one.complete:  # the reference level has the chance that the others leave
+        is_open &= chances.max(axis=0) > 1 - sum(chances.clip(0))
+    for at, j in enumerate(one.members):
+        cells[j][rows[movable[at]]] = (is_open & (chances.argmax(axis=0) == at))[movable[at]]
+
+
+def _few_values(cells: Floats, stored: bool) -> Floats:
+    """A few-valued number's values, or none."""
+    if len(np.unique(cells[: 4 * _MOST_VALUES])) > _MOST_VALUES + 1:
+        return np.empty(0)
+    values, rows = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    others = np.sort(rows)[:-1]
+    shared, alone = others[others >= FEWEST_SHARING_ROWS].sum(), np.count_nonzero(others == 1)
+    is_few = 0 < _LEAST_SHARED * others.sum() <= shared and alone <= _MOST_ALONE * others.sum() + 1
+    if not is_few or len(values) > _MOST_VALUES:
+        return np.empty(0)
+    return values[rows >= FEWEST_SHARING_ROWS] if stored else values
+
+
+def _has_holes(values: Floats, step: float) -> bool:
+    """Whether rounding to the column's step could give anything between these values."""
+    return bool((np.diff(values) > step).any())
