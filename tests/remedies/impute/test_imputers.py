@@ -98,7 +98,8 @@ def test_fills_are_legal_and_counted(Imputer, mixed):
     ],
 )
 def test_a_fill_is_a_cell_of_the_same_sort(cells, dtype, fill):
-    frame = pd.DataFrame({"a": pd.Series([*cells * (5 if dtype == "category" else 1), None], dtype=dtype)})
+    cells = cells * 5 if dtype == "category" else cells  # a rare level is never a fill
+    frame = pd.DataFrame({"a": pd.Series([*cells, None], dtype=dtype)})
     imputer = MeanImputer(categories="predict").fit(frame)
     assert imputer.transform(frame).a.dtype == frame.a.dtype
     assert imputer.transform(frame).a.tolist() == [*frame.a.tolist()[:-1], fill]
@@ -178,9 +179,9 @@ def test_one_row_alone_equals_that_row_in_a_batch(Imputer, categories, mixed):
 @each_imputer
 def test_new_gaps_levels_and_empty_columns_are_handled_and_reported(Imputer):
     train = pd.DataFrame({"n": [1, 2, 4], "town": list("aab"), "paid": ["Yes", "Yes", "No"]})
-    new = pd.DataFrame({"n": [np.nan, 9], "town": ["z", None], "paid": np.nan})
+    new = pd.DataFrame({"n": [np.nan, 1], "town": ["z", None], "paid": np.nan})
     imputer = Imputer().fit(pd.concat([train] * 5))
-    expected = {"n": [2, 9], "town": ["z", "missing"], "paid": ["Yes", "Yes"]}
+    expected = {"n": [2, 1], "town": ["z", "missing"], "paid": ["Yes", "Yes"]}
     assert imputer.transform(new).to_dict("list") == expected
     said = reasons(imputer.decisions_for(new))
     assert "Kept 1 cell of 'town' with an unseen level" in said

@@ -11,15 +11,16 @@ import numpy as np
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.stats.matrices import standardise
-from fitgate_expectations.stats.missing.matching import Matching, Singles, Strata
+from fitgate_expectations.stats.missing.matching import Matching, Singles, Strata, places_among
 from fitgate_expectations.stats.normal.copula import normal_scores
+from fitgate_expectations.stats.ranks import rank
 from fitgate_expectations.stats.stepwise import forward_selection
 from fitgate_expectations.threads import in_threads
 
 #: A chain has converged when its last draw is less correlated than this with its start.
 MEMORY_LIMIT = 0.05
-_PLANNED_MEMORY = 0.002
-_FEWEST_STEPS, _MOST_STEPS = 4, 80
+_PLANNED_MEMORY = 0.007
+_FEWEST_STEPS, _MOST_STEPS = 3, 80
 _COLUMN_STEPS = 5_000
 _MOST_LEVELS = 30
 #: So many predictors are taken however weak, since leaving one out shrinks its effect to zero.
@@ -125,15 +126,13 @@ class _Table:
         self.spans = list(map(slice, ends, ends[1:]))
         self.features = np.vstack([np.ones((1, len(values)), np.float32), *parts])
         self._ascending = {
-            j: rows[values[rows, j].argsort()]
-            for j, rows in enumerate(self.observed)
-            if len(self.gaps[j])
+            j: rank(values[:, j]).order for j, rows in enumerate(self.gaps) if len(rows)
         }
 
     def nearest_donors(self, start: Mapping[int, Floats]) -> Draws:
         draws = {}
         for j, rows in self._ascending.items():
-            places = self.values[rows, j].searchsorted(start[j]).clip(max=len(rows) - 1)
+            places = places_among(self.values[:, j][rows], start[j]).clip(max=len(rows) - 1)
             draws[j] = Draw(rows[places], np.zeros(len(places)))
         return draws
 
@@ -164,7 +163,7 @@ class _Table:
         if self.categorical[j]:
             codes, counts = np.unique(column[self.observed[j]], return_counts=True)
             common = np.argsort(-counts, kind="stable")[: max(1, len(codes) - 1)][:_MOST_LEVELS]
-            scales = (column.T == codes[common, None]).astype(float)
+            scales = (codes[common, None] == column.T).astype(float)
         else:
             scales = np.vstack([column.T, normal_scores(column).T])
         standardise(scales.T)

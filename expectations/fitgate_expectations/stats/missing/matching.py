@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.ranks import rank
 
 Singles = NDArray[np.float32]
 
@@ -104,8 +105,9 @@ class Matching:
         return self._predicted(1 - self._is_donor(), np.ones_like(self.target))
 
     def _predicted(self, target: Singles, weights: Singles) -> Singles:
-        weighted = self.predictors * weights
-        slopes = _solved(weighted @ self.predictors.T, weighted @ target)
+        roots = np.sqrt(weights)
+        weighted = self.predictors * roots
+        slopes = _solved(weighted @ weighted.T, weighted @ (target * roots))
         return np.asarray(slopes @ self.predictors)
 
     def _corrections(self, pools: "_Pools", predicted: Floats, weights: Singles) -> Floats:
@@ -156,13 +158,21 @@ class _Pools(NamedTuple):
     def _sorted(self, key: Floats | Singles) -> tuple[Ints, Ints]:
         """Each pool's donors in the order of `key`, and each gap's place among its pool's."""
         count, size = self.donors.shape
-        pools = np.arange(count)[:, None]
-        donors = self.donors.ravel()[key[self.donors].argsort(axis=1) + size * pools]
-        apart = 2.0 * float(np.ptp(key)) + 1
-        line = (key[donors] + apart * pools).ravel()
-        return donors, line.searchsorted(
-            key[self.gaps] + apart * self.belongs
-        ) - size * self.belongs
+        line, wanted = key[self.donors].astype(float, copy=False), key[self.gaps]
+        if count > 1:  # the pools, end to end on one line
+            apart = 2.0 * float(np.ptp(key)) + 1
+            line += apart * np.arange(count)[:, None]
+            wanted = wanted + apart * self.belongs
+        order = rank(line.ravel()).order
+        places = places_among(line.take(order), wanted) - size * self.belongs
+        return self.donors.take(order).reshape(count, size), places
+
+
+def places_among(ascending: Floats, values: Floats | Singles) -> Ints:
+    """`searchsorted`, which is several times faster when asked in order."""
+    order, places = values.argsort(), np.empty(len(values), np.intp)
+    places[order] = ascending.searchsorted(values[order])
+    return places
 
 
 def _solved(products: Floats | Singles, moments: Floats | Singles) -> Singles:

@@ -218,8 +218,8 @@ def chain_note(convergence: Convergence, chains: int) -> Decision:
         "columns with the most gaps."
     )
     reason = (
-        f"Drew {counted(chains, 'imputation')} from chains of {counted(convergence.steps, 'step')}. "
-        f"Their last draws keep a correlation of {convergence.memory:.2g} with their start, "
+        f"Drew {counted(chains, 'imputation')} from chains of {counted(convergence.steps, 'step')}."
+        f" Their last draws keep a correlation of {convergence.memory:.2g} with their start, "
         f"{verdict}"
     )
     measured = ("chain_memory", convergence.memory, MEMORY_LIMIT)

@@ -1,4 +1,4 @@
-"""Multiple imputation of an encoded table: the fitted model starts chains, and matching ends them."""
+"""Multiple imputation of an encoded table, by matching that starts from the fitted model."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
