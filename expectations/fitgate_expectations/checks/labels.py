@@ -146,7 +146,7 @@ def _fitted(
 
 
 def _proves(evidence: Evidence, threshold: float) -> bool:
-    is_sure = evidence.least_disagreement >= min(threshold, defaults.LABELS)
+    is_sure = evidence.least_disagreement >= min(threshold, defaults.LABELS) / 2
     return evidence.is_clear and is_sure and bool(reaches(evidence.share, threshold))
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.compute.kernels import kernel
 
 Bins = NDArray[np.uint8]
 
@@ -32,23 +33,19 @@ class Feature:
     def __init__(self, values: Floats, rows: Ints, *, is_category: bool = False) -> None:
         self.values, self.is_category = values, is_category
         #: The values of the fitted rows.
-        self.sample = values[rows]
-        order = np.argsort(self.sample)
-        ascending = self.sample[order]
-        seen = ascending[: np.count_nonzero(~np.isnan(ascending))]
+        self.sample = np.asarray(values[rows], np.float64)
+        seen = np.sort(self.sample[~np.isnan(self.sample)])
         self._edges = _commonest_levels(seen) if is_category else _upper_edges(seen)
-        #: The bins of the fitted rows. Sorted values are searched several times faster.
-        self.bins = np.empty(len(rows), np.uint8)
-        self.bins[order] = self.binned(ascending)
-        #: The fitted rows in each bin.
+        #: The bins of the fitted rows, and the number of those in each bin.
+        self.bins = self.binned(self.sample)
         self.sizes = np.bincount(self.bins, minlength=len(self._edges) + 2)
 
     def binned(self, values: Floats) -> Bins:
         """Each value's bin. Rare and unseen levels share the last one."""
-        found = np.searchsorted(self._edges, values)
-        if self.is_category:
-            found[np.append(self._edges, np.nan)[found] != values] = len(self._edges)
-        return np.where(np.isnan(values), 0, found + 1).astype(np.uint8)
+        edges, bins = np.full(_MOST_BINS, np.inf), np.empty(len(values), np.uint8)
+        edges[: len(self._edges)] = self._edges
+        _find_bins(values, edges, len(self._edges) if self.is_category else -1, bins)
+        return bins
 
     def linear_terms(self, rows: Ints | None, *, raw: bool, most_levels: int) -> list[Floats]:
         """Indicators for levels and gaps, and a number's normal score or, if `raw`, its value.
@@ -98,6 +95,18 @@ def standardised(columns: Floats) -> Floats:
     centred *= seen
     lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
     return np.asarray(centred / np.where(lengths > 0, lengths, 1)[:, None])
+
+
+@kernel()
+def _find_bins(values: Floats, edges: Floats, other_level: int, bins: Bins) -> None:
+    """A binary search without branches, which is several times faster than `searchsorted`."""
+    for row in range(len(values)):
+        value, at = values[row], 0
+        for step in (128, 64, 32, 16, 8, 4, 2, 1):
+            at += step * (edges[np.uint8(at + step - 1)] < value)
+        if other_level >= 0 and edges[at] != value:
+            at = other_level
+        bins[row] = 0 if np.isnan(value) else at + 1
 
 
 def _upper_edges(ascending: Floats) -> Floats:

@@ -84,7 +84,7 @@ def value_skill(values: Floats, target: Target, *, ordered: bool) -> Skill:
     """How well a column's observed values predict the target."""
     if not ordered:
         values = _with_company(values, np.nan_to_num(values).astype(np.intp))
-    if target.ranks is None:
+    if target.ranks is None and (target.sizes.min() == 1 or np.isnan(values).any()):
         values = _with_company(values, target.classes)
     rows, sizes = ranking = rank(values)
     classes = target.compact_classes.take(rows).astype(np.intp)

@@ -77,7 +77,8 @@ class TreeModel:
         values, classes = self._outcome.values, self._outcome.class_count
         # Two classes are one number, the share of the second, and that is quicker to sum.
         slots = values.astype(np.uint32) if classes > 2 else np.zeros(len(values), np.uint32)
-        amounts = np.ones(len(values)) if classes > 2 else values - values.mean()
+        centre = 0.0 if classes else values.mean()
+        amounts = np.ones(len(values)) if classes > 2 else values - centre
         is_category = np.array([one.is_category for one in self._features], dtype=bool)
 
         def grow(rounds: slice) -> tuple[Floats, Floats]:
@@ -95,7 +96,7 @@ class TreeModel:
 
         rounds = len(self._folds)
         sums, gains = zip(*in_threads(grow, blocks(rounds, _ROUNDS_A_THREAD)), strict=True)
-        mean = np.sum(sums, axis=0) / rounds + (0 if classes > 2 else values.mean())
+        mean = np.sum(sums, axis=0) / rounds + centre
         if classes in (1, 2):
             mean = np.hstack([1 - mean, mean]).clip(0, 1)[:, :classes]
         return mean, np.sum(gains, axis=0)

@@ -15,7 +15,8 @@ _ROUNDS = 32
 _CONFIDENCE = 0.99
 _STANDARD_ERRORS = 1.5
 # Heavy noise blurs the models too, so the more the surest rows disagree, the less is asked.
-_DISAGREEMENTS, _LEAST_SHARPNESS = (0.03, 0.08, 0.15, 0.25), (0.89, 0.86, 0.86, 0.79)
+_DISAGREEMENTS = (0.015, 0.03, 0.08, 0.15, 0.25)
+_LEAST_SHARPNESS = (0.94, 0.89, 0.86, 0.86, 0.79)
 # A rare class that nothing predicts looks exactly like flips of the common one.
 _LEAST_SKILL = 0.3
 _CHANCE_OF_TWO = 0.45
