@@ -166,6 +166,15 @@ def test_cleaning_never_takes_most_of_a_class_on_thin_grounds(rng, independent):
     assert any("Kept all of class 'True'" in one.reason for one in result.decisions)
 
 
+def test_cleaning_makes_no_leak_of_a_strong_column_and_excuses_no_real_one(rng, independent):
+    table = independent(1500, "abc")
+    table["y"] = (table.a > 0) ^ (rng.random(1500) < 0.1)
+    result = fitgate.fix(table, "y", **ONLY_CLEAN)
+    leaks = [(one.columns, one.severity) for one in result.after.findings if one.check == "leakage"]
+    assert result.passed and leaks == [(("a",), "info")]
+    assert not fitgate.fix(table.assign(copy=table.y), "y", **ONLY_CLEAN).passed
+
+
 def test_cleaning_is_refused_where_it_cannot_apply():
     table, _ = clusters(0.1)
     with pytest.raises(fitgate.FitgateError, match="need a target"):

@@ -56,7 +56,7 @@ def judge_labels(
     if obstacle := why_not_judged(profile, names, target, target_kind):
         return _cannot_tell(target, obstacle)
     table = profile.in_memory([*dict.fromkeys([*names, target])])
-    if (rows := np.count_nonzero(~np.isnan(table.values(target)))) < _FEWEST_JUDGED_ROWS:
+    if (rows := table.row_count - table.gap_counts([target])[target]) < _FEWEST_JUDGED_ROWS:
         return _cannot_tell(target, f"With {counted(rows, 'label')}, wrong ones cannot be told.")
     task, model = _fitted(table, names, target, _FOR_VERDICT)
     if model is None:

@@ -111,11 +111,11 @@ def _find_bins(values: Floats, edges: Floats, other_level: int, bins: Bins) -> N
 
 def _upper_edges(ascending: Floats) -> Floats:
     """The highest value of every bin but the last."""
-    edges = ascending[:-1][ascending[1:] != ascending[:-1]]
+    edges: Floats = ascending[:-1][ascending[1:] != ascending[:-1]]
     if len(edges) < _MOST_BINS:
         return edges
     edges = np.unique(ascending[np.arange(1, _MOST_BINS) * len(ascending) // _MOST_BINS])
-    return edges[edges < ascending[-1]]
+    return np.asarray(edges[edges < ascending[-1]])
 
 
 def _commonest_levels(codes: Floats) -> Floats:

@@ -86,17 +86,14 @@ def _needed(columns: Floats, target: Floats, most: int) -> Ints:
     products = scaled @ scaled.T
     inverse = np.linalg.inv(products[:-1, :-1] + 1e-9 * np.eye(len(columns)))
     weights, kept = inverse @ products[-1, :-1], np.ones(len(columns), bool)
-    unexplained = max(1 - weights @ products[-1, :-1], 0.0)
+    unexplained = max(1 - float(weights @ products[-1, :-1]), 0.0)
     for count in range(len(columns), 0, -1):
         losses = np.where(kept, weights**2 / np.maximum(np.diag(inverse), 1e-300), np.inf)
         at = losses.argmin()
         if count <= most and losses[at] > max(15 * unexplained / len(target), 1e-6):
             break
-        unexplained, kept[at], along = (
-            unexplained + losses[at],
-            False,
-            inverse[at] / inverse[at, at],
-        )
+        unexplained += losses[at]
+        kept[at], along = False, inverse[at] / inverse[at, at]
         weights = weights - weights[at] * along
         inverse = inverse - np.outer(inverse[at], along)
     return np.flatnonzero(kept)
@@ -124,8 +121,8 @@ def _is_lookup(columns: Floats, target: Floats) -> bool:
     values, codes = zip(*(np.unique(one, return_inverse=True) for one in columns), strict=True)
     if not len(target) or max(map(len, values)) > _MOST_VALUES:
         return False
-    cells = np.ravel_multi_index(codes, [len(one) for one in values])
-    _, first, cells = np.unique(cells, return_index=True, return_inverse=True)
+    pairs = np.ravel_multi_index(codes, [len(one) for one in values])
+    _, first, cells = np.unique(pairs, return_index=True, return_inverse=True)
     # Enough rows outside the commonest target must repeat a cell, or nothing was put to the test.
     tested = len(target) - len(first) - np.unique(target, return_counts=True)[1].max()
     return bool(tested >= _FEWEST_IN_CLASS and (target == target[first][cells]).all())

@@ -28,6 +28,10 @@ class Mark(StrEnum):
     OTHER_VALUES = "other_values"
 
 
+# A mark, its values, and its rows in each class.
+_Candidate = tuple[Mark, Floats, Ints]
+
+
 class Marker(NamedTuple):
     """Of the `marked` rows, `inside` are of the class `label`: the share `coverage` of it.
 
@@ -58,7 +62,7 @@ def class_marker(column: Floats, target: Target, *, ordered: bool, distinct: int
     sizes, gaps = target.sizes, np.isnan(column)
     missing = np.bincount(target.classes[gaps], minlength=len(sizes))
     seen, none = sizes - missing, np.empty(0)
-    candidates = (
+    candidates: list[_Candidate] = (
         [(Mark.PRESENT, none, seen), (Mark.MISSING, none, missing)] if missing.any() else []
     )
     if not ordered and 1 < distinct <= _MOST_CELLS // len(sizes):
@@ -79,9 +83,7 @@ def class_marker(column: Floats, target: Target, *, ordered: bool, distinct: int
     return max(found, key=lambda marker: marker.coverage, default=None)
 
 
-def _sets_of_levels(
-    codes: Floats, classes: Ints, sizes: Ints
-) -> Iterator[tuple[Mark, Floats, Ints]]:
+def _sets_of_levels(codes: Floats, classes: Ints, sizes: Ints) -> Iterator[_Candidate]:
     """Every level but the commonest, and each class's own levels together."""
     width = len(sizes)
     cells = codes.astype(np.intp) * width + classes
@@ -103,9 +105,7 @@ def _sets_of_levels(
         yield Mark.VALUES, levels.astype(float), counts[levels].sum(axis=0)
 
 
-def _heaps(
-    column: Floats, target: Target, seen: Ints, *, is_flag: bool
-) -> Iterator[tuple[Mark, Floats, Ints]]:
+def _heaps(column: Floats, target: Target, seen: Ints, *, is_flag: bool) -> Iterator[_Candidate]:
     """The values that much of a class has, and all values but the column's commonest."""
     heaps: set[float] = set()
     for rows in target.scouts:

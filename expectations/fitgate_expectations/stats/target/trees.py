@@ -145,10 +145,10 @@ def _add_tree(
             state, at = _draw(state, len(bins))
             column = bins[at]
             state, place = _draw(state, size)
-            one = other = np.int64(column[rows[place]])
+            one = other = int(np.int64(column[rows[place]]))
             state, place = _draw(state, size)
             for _ in range(size):
-                other = np.int64(column[rows[place]])
+                other = int(np.int64(column[rows[place]]))
                 if other != one:
                     break
                 place = place + 1 if place + 1 < size else 0
@@ -165,14 +165,14 @@ def _add_tree(
             if width == 1:
                 total = 0.0
                 for row in rows:
-                    goes_left = np.uint8(column[row] - low) <= span
+                    goes_left = bool(np.uint8(column[row] - low) <= span)
                     count += goes_left
                     total += goes_left * amounts[row]
                 left[0] = total
             else:
                 left[:] = 0.0
                 for row in rows:
-                    goes_left = np.uint8(column[row] - low) <= span
+                    goes_left = bool(np.uint8(column[row] - low) <= span)
                     count += goes_left
                     left[slots[row]] += goes_left
             if 0 < count < size:

@@ -1,15 +1,19 @@
 """Leaves out the rows whose labels are likely wrong. New data keeps every row."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
+from fitgate.core.accepting import BROKEN
 from fitgate.core.decisions import Decision
 from fitgate.gate.measures.labels import judged_rows
 from fitgate.repair.draft import Draft
 from fitgate.repair.frame_draft import FrameDraft
 from fitgate.repair.steps.base import Step
 from fitgate_expectations.checks.labels import FLAGGED_FROM
+from fitgate_expectations.findings import Finding
 from fitgate_expectations.progress import announce
 from fitgate_expectations.wording import counted
 
@@ -52,3 +56,15 @@ class CleanLabels(Step):
             cls.name, "drop_rows", target, reason, "flagged_share", share, count=count
         )
         return cls((dropped, *decisions))
+
+    @classmethod
+    def review(cls, findings: Iterable[Finding], draft: Draft) -> Iterator[Finding]:
+        """Without the rows that contradict it, a strong column looks like a leak."""
+        cleaned = any(d.step == cls.name and d.action == "drop_rows" for d in draft.decisions)
+        known = {(one.check, one.code, one.columns) for one in draft.findings_before}
+        for finding in findings:
+            is_new = (finding.check, finding.code, finding.columns) not in known
+            if cleaned and is_new and finding.check == "leakage" and finding.code != BROKEN:
+                advice = "That holds only since the rows that contradict it were left out."
+                finding = replace(finding, severity="info", advice=advice)
+            yield finding
