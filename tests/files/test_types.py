@@ -35,7 +35,12 @@ def column(saved):
         (["007", "12"], ["007", "12"], "str"),
         ([*"123456789", "0x1"], [*"123456789", "0x1"], "str"),
         (["12345678901234567890", "1"], ["12345678901234567890", "1"], "str"),
-        (["None", "NA", " Brick ", "?"], ["None", "NA", "Brick", None], "str"),
+        (["None", "NA", " Brick ", "?"], ["None", None, "Brick", None], "str"),
+        (["EU", "NA", "N/A", "AS"], ["EU", "NA", None, "AS"], "str"),
+        (["Li", "Nan", "Na", "null"], ["Li", "Nan", "Na", None], "str"),
+        (["$5.6K", "-", "$1.2M", "$80"], [5600, None, 1.2e6, 80], "float64"),
+        (["(80.25)", "3.5"], [-80.25, 3.5], "float64"),
+        (["19:41", "08:00"], ["19:41", "08:00"], "str"),
         (["(1)", "(2)"], ["(1)", "(2)"], "str"),
         (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"], "str"),
         (["2024-01-31", "2024-02-01"], DAYS, "datetime64[us]"),
@@ -53,7 +58,7 @@ def test_types(column, cells, values, dtype):
 
 def test_ambiguous_dates_need_a_format(column):
     cells = ["01/02/2024", "03/04/2024"]
-    with pytest.raises(FitgateError, match=r"'01/02/2024'.*--date-format '%d/%m/%Y'"):
+    with pytest.raises(FitgateError, match=r"'x'.*date_format=.%d/%m/%Y"):
         column(cells)
     assert column(cells, date_format="%d/%m/%Y").dt.month.tolist() == [2, 4]
     assert column(["01/02/2024 10:30"], date_format="%m/%d/%Y").dt.month.tolist() == [1]
@@ -61,9 +66,9 @@ def test_ambiguous_dates_need_a_format(column):
 
 
 def test_ambiguous_numbers_follow_the_file_or_need_a_mark(saved, column):
-    with pytest.raises(FitgateError, match=r"'1,234'.*--decimal"):
+    with pytest.raises(FitgateError, match=r"'x'.*1,234.*decimal="):
         column(["1,234", "12"])
-    with pytest.raises(FitgateError, match=r"'1.234'.*--decimal"):
+    with pytest.raises(FitgateError, match=r"'a'.*1.234.*decimal="):
         read_table(saved("a;b\n1.234;1\n"))
     assert column(["1,234"], decimal=".").tolist() == [1234]
     assert column(["1,234"], decimal=",").tolist() == [1.234]
@@ -72,11 +77,10 @@ def test_ambiguous_numbers_follow_the_file_or_need_a_mark(saved, column):
     assert read_table(saved("a;b\n1.234;0.5\n")).a.tolist() == [1.234]
 
 
-def test_na_in_text_is_a_gap_where_numbers_use_it(saved):
+def test_na_in_text_is_a_gap_but_none_is_a_level(saved):
     source = read_source(saved("mass,sex,wall\nNA,NA,None\n3,F,Brick\nNone,M,Brick\n"))
     assert source.frame.sex.isna().tolist() == [True, False, False]
     assert source.frame.wall.tolist() == ["None", "Brick", "Brick"]
-    assert "'NA'" in source.notes[0]
 
 
 def test_extra_gaps(saved):
@@ -90,7 +94,7 @@ def test_extra_gaps(saved):
 def test_a_stray_word_among_numbers_is_named(saved):
     source = read_source(saved("a,b\n" + "1,2\n" * 9 + "3,twelve\n"))
     assert source.frame.b.dtype == "str"
-    assert "'twelve' in row 10" in source.notes[0]
+    assert "row 10" in source.notes[0] and "twelve" not in source.notes[0]
 
 
 def test_a_small_file_is_typed_like_the_first(saved):
@@ -135,9 +139,3 @@ def test_a_unit_in_every_cell_leaves_numbers(tmp_path, cells, numbers):
     assert (source.frame["size"].dropna().tolist() == [39.1, 40]) == numbers == bool(source.notes)
     write_table(source.frame, "again.csv", source=source)
     assert (tmp_path / "again.csv").read_text() == text
-
-
-def test_levels_that_differ_only_in_case_are_named(tmp_path):
-    (path := tmp_path / "people.csv").write_text("sex,n\n" + "male,1\nfemale,2\n" * 3 + "Male,3\n")
-    (note,) = read_source(path).notes
-    assert "both 'male' and 'Male'" in note

@@ -95,4 +95,4 @@ def test_fix_keeps_its_promises_or_says_why_not(table, has_target, impute, rebal
     if impute and not any(finding.check == "leakage" for finding in result.after.findings):
         assert result.data.notna().all().all()
         failures = {f.code for f in result.after.findings if f.severity == "critical"}
-        assert failures <= {"imbalanced", "one_class", "rows_lost"}
+        assert failures <= {"imbalanced", "one_class", "rows_lost", "unjudged_target"}

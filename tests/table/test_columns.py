@@ -138,7 +138,14 @@ def test_a_gap_that_another_column_determines_is_reported_before_and_after():
 
 @pytest.mark.parametrize(
     ("code", "share", "noted"),
-    [(999, 0.9, True), (-1, 0.2, True), (0, 0.05, True), (0, 0.4, False), (500, 0.2, False)],
+    [
+        (999, 0.9, True),
+        (-1, 0.2, True),
+        (0, 0.05, True),
+        (0, 0.4, False),
+        (500, 0.2, True),
+        (95, 0.2, False),
+    ],
 )
 def test_a_code_for_a_gap_gets_a_note_that_fails_nothing(code, share, noted):
     table = independent(400).assign(level=np.random.default_rng(0).integers(40, 90, 400))

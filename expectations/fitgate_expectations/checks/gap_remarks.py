@@ -8,7 +8,7 @@ from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.stats.missing.gaps import gap_causes, gap_code
 from fitgate_expectations.table.columns import FEATURES, Kind
-from fitgate_expectations.wording import counted, listed, option
+from fitgate_expectations.wording import command, counted, listed, option
 
 CHECK = "missingness"
 
@@ -26,7 +26,9 @@ def determined_gaps(profile: FrameProfile, names: Sequence[str]) -> Iterator[Fin
             f"{name!r} is missing {'exactly' if found.exact else 'almost exactly'} when {cause!r} "
             f"is {str(cell).removesuffix('.0')}, so a fill would invent it."
         )
-        advice = f"Set those cells yourself, or leave it out with {option('ignore')}."
+        advice = (
+            f"{command('fix')} gives those cells a constant, and adds a column that marks them."
+        )
         share = counts[name] / profile.row_count
         yield Finding(CHECK, "structural_gap", (name, cause), seen, advice, share, None, "warning")
 
@@ -38,7 +40,7 @@ def disguised_gaps(profile: FrameProfile, names: Sequence[str]) -> Iterator[Find
         name = column.name
         if column.kind is Kind.CATEGORY:
             for level in column.levels:
-                if str(level).lower() == "unknown":
+                if str(level).lower() == "unknown" and level not in column.rare:
                     unknown.setdefault(str(level), []).append(name)
         is_plain_number = column.kind is Kind.NUMBER and not column.origin
         if is_plain_number and (code := gap_code(profile.values(name))):

@@ -3,15 +3,19 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from fitgate_expectations import defaults
 from fitgate_expectations.checks.base import Check, Limit
 from fitgate_expectations.engines import targets
 from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.errors import FitgateError
-from fitgate_expectations.findings import Finding, NotAssessed, Verdict
+from fitgate_expectations.findings import Finding, NotAssessed, Severity, Verdict
 from fitgate_expectations.limits import MAX_LEVELS
 from fitgate_expectations.stats.arrays import reaches
 from fitgate_expectations.table.cells import Level
+from fitgate_expectations.table.columns import Kind
+from fitgate_expectations.table.kinds import merged_counts
 from fitgate_expectations.wording import command, counted, option
 
 CHECK = "imbalance"
@@ -26,6 +30,7 @@ def class_counts(profile: Profile, target: str) -> dict[Level, int]:
             f"The target {target!r} has over {MAX_LEVELS:,} classes. "
             f"If it is a measurement, pass {option('target_kind', 'continuous')}."
         )
+    counts = merged_counts(list(counts), np.array(list(counts.values())), any_case=True)
     return dict(sorted(counts.items(), key=lambda item: (-item[1], str(item[0]))))
 
 
@@ -46,6 +51,7 @@ def judge_imbalance(
     sizes = [f"{str(label)!r} {counted(rows, 'row')}" for label, rows in counts.items()]
     if len(sizes) > _MOST_CLASSES_SHOWN:
         sizes[2:-2] = [f"{len(sizes) - 4} more classes"]
+    severity: Severity = "critical"
     if len(counts) < 2:
         ratio = math.inf
         held = f"only one class ({sizes[0]})" if counts else "no labels"
@@ -56,7 +62,17 @@ def judge_imbalance(
         code = "imbalanced"
         seen = f"The classes of {target!r} stand at {ratio:,.1f} to 1 ({', '.join(sizes)})."
         advice = f"Run {command('fix')} with {option('rebalance')} weights, over, under or smote."
-    findings = (Finding(CHECK, code, (target,), seen, advice, ratio, threshold),)
+        as_scores = option("target_kind", "continuous")
+        may_be_scores = target_kind is None and profile.of_kind([target], {Kind.NUMBER})
+        if may_be_scores and targets.are_scores(target, counts):
+            code, severity = "uneven_scores", "warning"
+            advice = (
+                f"They look like ordered scores, which need no balance. Pass {as_scores} if they "
+                f"are, and {option('target_kind', 'class')} if they are classes."
+            )
+        elif may_be_scores:
+            advice += f" If they are ordered scores, pass {as_scores}."
+    findings = (Finding(CHECK, code, (target,), seen, advice, ratio, threshold, severity),)
     details = {"class_counts": {str(label): rows for label, rows in counts.items()}}
     return Verdict(ratio, findings if reaches(ratio, threshold) else (), details=details)
 

@@ -66,7 +66,7 @@ def _missing_labels(target: str, count: int, share: float, threshold: float) -> 
 def _infinite_cells(profile: Profile, names: Sequence[str]) -> Iterator[Finding]:
     advice = "Look for a division by zero where it is made."
     for name, (count, first_row) in profile.infinite_cells(names).items():
-        where = f", first in row {first_row}" if first_row else ""
+        where = f", first in row {first_row}" if first_row is not None else ""
         seen = f"{name!r} has {counted(count, 'infinite cell')}{where}, counted as missing."
         share = count / profile.row_count
         yield Finding(CHECK, "infinite_cells", (name,), seen, advice, share, None, "warning")

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from fitgate_expectations.engines.profile import InfiniteCells, Profile
-from fitgate_expectations.stats.arrays import Floats
+from fitgate_expectations.engines.profile import InfiniteCells, Profile, UnreadableCells
+from fitgate_expectations.engines.tallies import ValueCounts
+from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.missing.gaps import commonest_patterns
 from fitgate_expectations.stats.rows.duplicates import Duplicates, count_duplicates
 from fitgate_expectations.table import cells
-from fitgate_expectations.table.columns import Column
+from fitgate_expectations.table.columns import ORDERED, Column
+from fitgate_expectations.table.conventions import Conventions
 from fitgate_expectations.table.frames import column_names
-from fitgate_expectations.table.kinds import describe
+from fitgate_expectations.table.kinds import decimal_marks, describe
 
 if TYPE_CHECKING:
     from fitgate_expectations.stats.collinearity.correlation import Correlations
@@ -26,9 +30,16 @@ class FrameProfile(Profile):
     """The profile of a pandas frame. `screen` is as in `kinds.describe`."""
 
     def __init__(
-        self, frame: pd.DataFrame, kinds: Mapping[str, str] | None = None, *, screen: bool = True
+        self,
+        frame: pd.DataFrame,
+        kinds: Mapping[str, str] | None = None,
+        conventions: Conventions | None = None,
+        *,
+        screen: bool = True,
     ) -> None:
-        super().__init__(column_names(frame), kinds)
+        super().__init__(column_names(frame), kinds, conventions)
+        marks = cache(partial(decimal_marks, frame, self.kinds))
+        self._with_marks = replace(self.conventions, marks=marks)
         self.frame = frame
         self._screen = screen
         self._positions = {name: position for position, name in enumerate(self.names)}
@@ -44,7 +55,7 @@ class FrameProfile(Profile):
         # Unlike `iloc`, `drop` copies no cells.
         frame = self.frame.set_axis(range(len(self.names)), axis=1).drop(columns=gone)
         frame.columns = self.frame.columns.delete(gone)
-        narrow = FrameProfile(frame, self.kinds, screen=self._screen)
+        narrow = FrameProfile(frame, self.kinds, self.conventions, screen=self._screen)
         # What is cached of a dropped column must go, or its memory would never be freed.
         narrow._cache = {
             key: value
@@ -53,6 +64,11 @@ class FrameProfile(Profile):
         }
         return narrow
 
+    def changed(self, frame: pd.DataFrame) -> FrameProfile:
+        """The profile of this table after a step of its repair, whose columns keep their kinds."""
+        roles = Conventions(target=self.conventions.target)
+        return FrameProfile(frame, self.settled_kinds(self.names), roles)
+
     def series(self, name: str) -> pd.Series:
         """The column's cells, as the user gave them."""
         return self.once(("series", name), lambda: self.frame.iloc[:, self._positions[name]])
@@ -60,9 +76,12 @@ class FrameProfile(Profile):
     def column(self, name: str) -> Column:
         """One typed column."""
         return self.once(
-            ("column", name),
-            lambda: describe(self.series(name), self.kinds.get(name), screen=self._screen),
+            ("column", name), lambda: self._described(self.series(name), screen=self._screen)
         )
+
+    def _described(self, series: pd.Series, *, screen: bool = True) -> Column:
+        kind = self.kinds.get(str(series.name))
+        return describe(series, kind, screen=screen, conventions=self._with_marks)
 
     def columns(self, names: Sequence[str]) -> tuple[Column, ...]:
         return tuple(map(self.column, names))
@@ -90,13 +109,27 @@ class FrameProfile(Profile):
 
     def infinite_cells(self, names: Sequence[str]) -> dict[str, InfiniteCells]:
         found = {}
-        for name in names:
-            gaps = np.flatnonzero(np.isnan(self.values(name)))
-            if len(gaps) and self.series(name).dtype.kind not in "Mm":
-                rows = gaps[np.isinf(cells.numbers(self.series(name))[gaps])]
-                if len(rows):
-                    found[name] = InfiniteCells(len(rows), str(self.frame.index[rows[0]]))
+        for column in self.columns(names):
+            series, gaps = self._gaps(column.name)
+            may_be = column.kind in ORDERED or cells.holds_numbers(series)
+            if len(gaps) and may_be and len(rows := gaps[np.isinf(column.floats(series))]):
+                found[column.name] = InfiniteCells(len(rows), int(rows[0]))
         return found
+
+    def unreadable_cells(self, names: Sequence[str]) -> dict[str, UnreadableCells]:
+        found = {}
+        for column in self.columns(names):
+            name, series = column.name, self.series(column.name)
+            if len(rows := self.once(("unreadable", name), partial(column.unreadable, series))):
+                values = series.iloc[rows].to_numpy(object)
+                cases = pd.DataFrame({"row": rows, "column": name, "value": values})
+                found[name] = UnreadableCells(len(rows), cases)
+        return found
+
+    def _gaps(self, name: str) -> tuple[pd.Series, Ints]:
+        """The cells that count as gaps, and their positions."""
+        gaps = np.flatnonzero(np.isnan(self.values(name)))
+        return self.series(name).take(gaps), gaps
 
     def gap_patterns(self, names: Sequence[str], most: int) -> list[tuple[tuple[str, ...], int]]:
         patterns = commonest_patterns([self.values(name) for name in names], most)
@@ -107,11 +140,9 @@ class FrameProfile(Profile):
         return count_duplicates([self.values(name) for name in names], labels)
 
     def level_counts(self, name: str, most: int) -> dict[cells.Level, int] | None:
-        codes, found = cells.distinct(self.series(name)[~np.isnan(self.values(name))])
-        if len(found) > most:
-            return None
-        counts = np.bincount(codes, minlength=len(found)).tolist()
-        return dict(zip(map(cells.as_level, found.tolist()), counts, strict=True))
+        codes, found = cells.distinct(self.series(name))
+        rows = np.bincount(codes[codes >= 0], minlength=len(found))
+        return ValueCounts(found, pd.Series(rows)).levels(self.column(name), most)
 
     def correlations(self, names: Sequence[str], method: str) -> Correlations:
         from fitgate_expectations.stats.collinearity.correlation import correlate

@@ -9,10 +9,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar, cast
 
+import pandas as pd
+
 from fitgate_expectations.defaults import COLUMN_KINDS
 from fitgate_expectations.stats.rows.duplicates import Duplicates
 from fitgate_expectations.table import cells
 from fitgate_expectations.table.columns import Column, Kind
+from fitgate_expectations.table.conventions import Conventions
 
 if TYPE_CHECKING:
     from fitgate_expectations.engines.frame import FrameProfile
@@ -30,17 +33,32 @@ Pairwise = TypeVar("Pairwise", bound=_OfPairs)
 
 
 class InfiniteCells(NamedTuple):
-    """How many cells of a column are infinite, and the first one's row, where rows have labels."""
+    """How many cells of a column are infinite, and the first one's position, if rows have one."""
 
     cell_count: int
-    first_row: str | None
+    first_row: int | None
+
+
+class UnreadableCells(NamedTuple):
+    """How many cells of a column cannot be read, and those cells as a finding's `cases`.
+
+    Where rows have no order, `cases` holds a few of the cells, and no `row`.
+    """
+
+    cell_count: int
+    cases: pd.DataFrame
 
 
 class Profile(ABC):
     """What the checks need to know of a table, wherever it lives."""
 
-    def __init__(self, names: Sequence[str], kinds: Mapping[str, str] | None = None) -> None:
-        self.names = tuple(names)
+    def __init__(
+        self,
+        names: Sequence[str],
+        kinds: Mapping[str, str] | None = None,
+        conventions: Conventions | None = None,
+    ) -> None:
+        self.names, self.conventions = tuple(names), conventions or Conventions()
         self.kinds = {name: Kind(kind) for name, kind in (kinds or {}).items()}
         self._cache: dict[Hashable, Any] = {}
 
@@ -97,11 +115,15 @@ class Profile(ABC):
 
     @abstractmethod
     def gap_counts(self, names: Sequence[str]) -> dict[str, int]:
-        """Each column's number of gaps, infinite cells included."""
+        """Each column's number of gaps, infinite and unreadable cells included."""
 
     @abstractmethod
     def infinite_cells(self, names: Sequence[str]) -> dict[str, InfiniteCells]:
         """The columns that have infinite cells."""
+
+    @abstractmethod
+    def unreadable_cells(self, names: Sequence[str]) -> dict[str, UnreadableCells]:
+        """The columns that have cells which are neither gaps nor what the column holds."""
 
     @abstractmethod
     def gap_patterns(self, names: Sequence[str], most: int) -> list[tuple[tuple[str, ...], int]]:

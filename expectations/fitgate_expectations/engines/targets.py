@@ -6,12 +6,15 @@ from enum import StrEnum
 import numpy as np
 
 from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.stats.arrays import Floats
 from fitgate_expectations.table.cells import Level
 from fitgate_expectations.table.columns import Kind
 from fitgate_expectations.table.kinds import name_words
 
 _MOST_NUMBERED_CLASSES = 30
 _COUNT_WORDS = {"count", "counts", "bug", "bugs", "defects", "faults", "n", "num"}
+_SCORE_WORDS = {"rating", "score", "stars", "grade", "quality", "severity", "satisfaction"}
+_FEWEST_SCORES, _MOST_SCORES = 5, 11
 
 
 class TargetKind(StrEnum):
@@ -42,7 +45,29 @@ def target_kind(profile: Profile, name: str, declared: str | None = None) -> Tar
         return TargetKind.CONTINUOUS
     if counts is None:
         return TargetKind.COUNT if _named_count(name) else TargetKind.CONTINUOUS
-    return TargetKind.COUNT if _is_count(name, counts) else TargetKind.MULTICLASS
+    is_long_scale = len(counts) > _MOST_SCORES and are_scores(name, counts)
+    return TargetKind.COUNT if is_long_scale or _is_count(name, counts) else TargetKind.MULTICLASS
+
+
+def are_scores(name: str, counts: Mapping[Level, int]) -> bool:
+    """Whether numbered classes look like steps of a scale: adjacent, and rising to one peak."""
+    if len(counts) < 3 or any(isinstance(value, str) for value in counts):
+        return False
+    values, rows = np.array(sorted(counts.items()), float).T
+    if not _SCORE_WORDS.isdisjoint(name_words(name)):
+        return True
+    if len(values) < _FEWEST_SCORES or np.ptp(values) + 1 > 1.1 * len(values):
+        return False
+    peak = int(rows.argmax())
+    # Classes are often numbered by their size, and then from 0.
+    if peak == 0 or (peak == len(rows) - 1 and values[0] == 0) or rows.max() < 4 * rows.min():
+        return False
+    return _thins(rows[peak:]) and _thins(rows[peak::-1])
+
+
+def _thins(rows: Floats) -> bool:
+    """Whether counts never rise by more than chance would make them."""
+    return bool((np.diff(rows) <= 2 * np.sqrt(rows[:-1]) + 2).all())
 
 
 def _named_count(name: str) -> bool:

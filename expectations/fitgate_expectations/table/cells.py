@@ -1,21 +1,16 @@
-"""Reads the cells of any pandas column as numbers, moments in time or levels."""
+"""The cells of any pandas column as plain arrays: distinct values, text, floats and seconds."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 
 Level = str | int | float | bool
-
-#: Gaps in any text column, once trimmed.
-BLANKS = ("", "?")
-#: Gaps only among numbers, dates or flags: among levels, `None` or `NA` may be a real one.
-GAP_WORDS = (*BLANKS, "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", ".")
-#: Pairs of words that spell a flag, false first.
-FLAG_WORDS = (("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"))
 
 _LOW_BITS = 2047  # what a float64 cannot hold of a 64-bit integer
 _PRIVATE_BITS = 2**32 - 1  # an origin is stored, and must not give the smallest cell away
@@ -31,6 +26,23 @@ def holds_times(series: pd.Series) -> bool:
     return series.dtype.kind in "Mm"
 
 
+def content(series: pd.Series) -> str:
+    """What pandas calls the cells, such as "string" or "decimal"."""
+    is_category = isinstance(series.dtype, pd.CategoricalDtype)
+    return str(types.infer_dtype(series.cat.categories if is_category else series, skipna=True))
+
+
+def dtype_name(series: pd.Series) -> str:
+    """The name of a dtype of numbers or times, even behind categories; empty for any other."""
+    dtype = series.dtype
+    dtype = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
+    if isinstance(dtype, pd.SparseDtype):
+        dtype = dtype.subtype
+    elif isinstance(dtype, pd.DatetimeTZDtype) and "(" in str(dtype.tz):  # a zone without a name
+        dtype = pd.DatetimeTZDtype(dtype.unit, "UTC")
+    return str(dtype) if dtype.kind in "biufMm" and "decimal" not in str(dtype) else ""
+
+
 def as_level(value: Any) -> Level:
     """A cell as a JSON scalar, so that levels can be stored and matched later."""
     if isinstance(value, np.number | np.bool_ | np.str_):
@@ -38,12 +50,26 @@ def as_level(value: Any) -> Level:
     return value if isinstance(value, Level) else str(value)
 
 
+def as_word(value: Any) -> str:
+    """A cell as text. A gap elsewhere makes a float of a whole number, which must not show."""
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**53
+    return str(int(value) if is_whole else value)
+
+
+def caseless(word: str) -> str:
+    """A class label, whatever its letter case. Single letters are labels of their own."""
+    return word.casefold() if len(word) > 1 else word
+
+
 def distinct(series: pd.Series) -> tuple[Ints, pd.Series]:
     """Each row's position among the distinct values (-1 for a null), and those values."""
     try:
         codes, values = pd.factorize(series)
     except (TypeError, NotImplementedError):  # lists and dicts have no hash
-        codes, values = pd.factorize(series.astype(object).map(str, na_action="ignore"))
+        listed = pd.Series(series.tolist(), dtype=object)
+        codes = pd.factorize(listed.map(str, na_action="ignore"))[0]
+        found, first_rows = np.unique(codes, return_index=True)
+        return codes, listed.take(first_rows[found >= 0]).reset_index(drop=True)
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(values.categories.dtype)
     return codes, pd.Series(values)
@@ -54,16 +80,30 @@ def spread(per_value: Floats, codes: Ints) -> Floats:
     return np.append(per_value, np.nan)[codes]
 
 
-def folded(values: pd.Series) -> pd.Series:
-    """Values as trimmed lower-case text."""
-    return values.astype(str).str.strip().str.lower()
-
-
-def blank(values: pd.Series) -> Mask:
-    """Which values are empty text or a lone question mark."""
+def native(values: pd.Series) -> pd.Series | None:
+    """Values in a dtype of numbers or times, if they are such, be it as Python objects."""
     if holds_numbers(values) or holds_times(values):
-        return np.zeros(len(values), bool)
-    return np.asarray(values.astype(str).str.strip().isin(BLANKS))
+        return values
+    held = content(values)
+    if held in ("integer", "floating", "mixed-integer-float", "decimal", "boolean"):
+        found = pd.to_numeric(values.astype(object), errors="coerce")
+        return found if holds_numbers(found) else found.astype(float)
+    if held in ("date", "datetime"):
+        return pd.to_datetime(values.astype(object), utc=True).dt.tz_localize(None)
+    return pd.to_timedelta(values) if held == "timedelta" else None
+
+
+def as_text(values: pd.Series, decimal: str = ".") -> pa.Array:
+    """Values, none of them null, as trimmed text. A number among them gets this decimal mark."""
+    if isinstance(values.dtype, pd.StringDtype):
+        text = pa.chunked_array(pa.array(values.array)).combine_chunks()
+    else:
+        words = [
+            as_word(cell).replace(".", decimal) if types.is_number(cell) else str(cell)
+            for cell in values.tolist()
+        ]
+        text = pa.array(words, pa.large_string())
+    return pc.utf8_trim_whitespace(text)
 
 
 def exceeds_float(series: pd.Series) -> bool:
@@ -79,11 +119,7 @@ def exact_origin(series: pd.Series) -> int:
 
 
 def numbers(series: pd.Series, origin: int = 0) -> Floats:
-    """Cells as floats less `origin`; NaN where a cell is no number. May be a view of the input."""
-    if not holds_numbers(series):
-        codes, values = distinct(series)
-        parsed = pd.to_numeric(values.astype(object), errors="coerce")
-        return spread(numbers(parsed, origin), codes)
+    """A column of numbers as floats less `origin`. May be a view of the input."""
     if origin and series.dtype.kind in "iu":
         whole = series.to_numpy(f"{series.dtype.kind}8", na_value=0)
         low = whole & _LOW_BITS
@@ -94,25 +130,16 @@ def numbers(series: pd.Series, origin: int = 0) -> Floats:
 
 
 def seconds(series: pd.Series) -> Floats:
-    """Dates as seconds since 1970 and durations as seconds; NaN where a cell is neither."""
-    if not holds_times(series):
-        codes, values = distinct(series)
-        if types.infer_dtype(values) == "timedelta":
-            return spread(seconds(pd.to_timedelta(values)), codes)
-        text = values.astype(str).str.strip()
-        parsed = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-        return spread(seconds(parsed), codes)
+    """A column of dates as seconds since 1970, or one of durations as seconds."""
     if series.dtype.kind == "M":
         series = pd.to_datetime(series, utc=True, cache=False).dt.tz_localize(None)
     ticks = series.astype(f"{series.dtype.kind}8[us]").to_numpy()
     return np.where(np.isnat(ticks), np.nan, ticks.view(np.int64) / 1e6)
 
 
-def flags(series: pd.Series) -> Floats:
-    """Booleans, 0 and 1, and words such as yes and no, as 0 and 1."""
-    if holds_numbers(series):
-        return numbers(series)
-    codes, values = distinct(series)
-    meaning = {word: float(bit) for pair in FLAG_WORDS for bit, word in enumerate(pair)}
-    spelled = folded(values).map(meaning).to_numpy(float)
-    return spread(np.where(np.isnan(spelled), numbers(values), spelled), codes)
+def with_gaps(series: pd.Series, where: Mask) -> pd.Series:
+    """The cells, with gaps where a mask says."""
+    # A gap would turn NumPy integers into floats, which lose the digits of a long id.
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iub":
+        series = series.convert_dtypes()
+    return series.mask(where)

@@ -5,10 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from fitgate_expectations.errors import FitgateError, suggestion
 from fitgate_expectations.limits import require_size
 from fitgate_expectations.wording import listed
+
+_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -21,7 +24,7 @@ def as_frame(table: Any) -> pd.DataFrame:
             )
         table = _from_arrow(table)
     require_size(*table.shape)
-    return table
+    return _without_views(table)
 
 
 def is_spark_frame(table: Any) -> bool:
@@ -48,9 +51,17 @@ def require_columns(wanted: Iterable[str], names: Sequence[str], role: str = "co
             )
 
 
-def _from_arrow(table: Any) -> pd.DataFrame:
-    import pyarrow as pa
+def _without_views(frame: pd.DataFrame) -> pd.DataFrame:
+    """pandas can hold Arrow's views of text and bytes, but can do nothing with them."""
+    for position, dtype in enumerate(frame.dtypes.tolist()):
+        if isinstance(dtype, pd.ArrowDtype) and (whole := _VIEWS.get(dtype.pyarrow_dtype)):
+            cells = pa.array(frame.iloc[:, position].array).cast(whole)
+            frame = frame.copy(deep=False)
+            frame.isetitem(position, pd.arrays.ArrowExtensionArray(cells))
+    return frame
 
+
+def _from_arrow(table: Any) -> pd.DataFrame:
     arrow = pa.table(table)
     # NumPy has no gap for integers or booleans, and would turn them into floats and objects.
     with_gaps = {column.type for column in arrow.columns if column.null_count}

@@ -1,59 +1,84 @@
 """Decides what kind of column a series is, from its dtype, its values and its name."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import FEWEST_SHARING_ROWS, MAX_LEVELS
-from fitgate_expectations.stats.arrays import Floats, is_constant
-from fitgate_expectations.table import cells
+from fitgate_expectations.stats.arrays import Floats, Ints, is_constant
+from fitgate_expectations.table import cells, dates
+from fitgate_expectations.table.cells import Level
 from fitgate_expectations.table.columns import DAY, ORDERED, Column, Kind
+from fitgate_expectations.table.conventions import Conventions
+from fitgate_expectations.table.guessing import AmbiguousError, evident_marks, guess
+from fitgate_expectations.table.styles import FLAG_WORDS
 
 # With fewer rows, all-different values are no sign of an identifier.
 _FEWEST_IDENTIFIED_ROWS = 20
 _FEWEST_NAMED_ROWS = 5
+#: With fewer empty cells, a column of ones is a constant that has gaps.
+LEAST_UNTICKED = 0.2
+_MARKED_ROWS = 10_000
 _KEY_WORDS = {"id", "pid", "uid", "uuid", "guid", "key"}
 _COUNTER_WORDS = {"index", "idx", "row", "rownum", "order", "no", "nr", "number", "num", "serial"}
 _VARIABLE_NAME = r"[a-hj-mo-zA-HJ-MO-Z]_?\d*"  # x or t2 is a variable; i and n count rows
-_NUMBER = r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[+-]?\d+)?|[+-]?inf(inity)?"  # 007 is a code
-_ISO_DATE = r"\d{4}-\d\d-\d\d([t ]\d\d:\d\d.*)?"
 
 
-def describe(series: pd.Series, kind: Kind | None = None, *, screen: bool = True) -> Column:
+def describe(
+    series: pd.Series,
+    kind: Kind | None = None,
+    *,
+    screen: bool = True,
+    conventions: Conventions = Conventions(),  # noqa: B008
+) -> Column:
     """Describe a column, as `kind` if one is given.
 
     With `screen`, identifiers, free text, and constant and empty columns are told from features.
     Without it every column is a number, a flag, a date or a category, as an estimator needs.
     """
     name = str(series.name)
+    blank = Column(name, kind or Kind.TEXT, style=conventions.style(name))
     if kind in (Kind.IDENTIFIER, Kind.TEXT):
-        return Column(name, kind)
-    native = cells.holds_numbers(series) or cells.holds_times(series)
-    found = None if native and kind is not Kind.CATEGORY else _observed_levels(series)
-    held = kind or _held_kind(series, found)
-    if held in ORDERED:
-        column = Column(name, held, origin=cells.exact_origin(series))
-        return _describe_ordered(column, series, found, screen=screen, inferred=kind is None)
-    assert found is not None
-    screened = _screen_levels(series, found) if screen else None
-    if screened and (kind is None or screened in (Kind.CONSTANT, Kind.EMPTY)):
-        return Column(name, screened)
-    if len(found) > MAX_LEVELS:
-        raise FitgateError(
-            f"Column {name!r} has {len(found):,} levels, and the limit for a category is "
-            f"{MAX_LEVELS:,}. Pass it as an id, or leave it out."
-        )
-    levels = {cells.as_level(value) for value in found.tolist()}
-    ordered = sorted(levels, key=lambda level: (isinstance(level, str), level))
-    column = Column(name, Kind.CATEGORY, tuple(ordered), step=1.0)
-    codes = column.encode(series)
-    rows = np.bincount(codes[codes >= 0].astype(np.intp), minlength=len(ordered))
-    rare = frozenset(ordered[code] for code in np.flatnonzero(rows < FEWEST_SHARING_ROWS))
-    return replace(column, rare=rare)
+        return blank
+    if kind is not Kind.CATEGORY and (held := _native_kind(series, kind, conventions)):
+        column = replace(blank, kind=held, origin=cells.exact_origin(series))
+        return _describe_ordered(_with_dtype(column, series), series, kind, screen, conventions)
+
+    codes, found = cells.distinct(series)
+    rows = np.bincount(codes[codes >= 0], minlength=len(found))
+    if kind is None and isinstance(series.dtype, pd.CategoricalDtype):
+        column = guess(name, cells.as_text(found), rows, conventions, Kind.CATEGORY)
+    else:
+        column = _guessed(blank, found, rows, kind, screen, conventions)
+    if column.kind in ORDERED:
+        values = column.values(found)
+        column = replace(column, origin=cells.exact_origin(values))
+        if column.kind is Kind.FLAG:
+            column = replace(column, levels=_flag_words(found, rows, cells.numbers(values)))
+        if kind is not None:
+            _require_mostly_readable(column, series)
+        ordered = _describe_ordered(column, series, kind, screen, conventions)
+        # `yes` alone is a flag only as a tick box.
+        is_one_word = column.kind is Kind.FLAG and not (values == 0).any()
+        if kind or ordered.tick_box or not is_one_word or len(column.unreadable(found)):
+            return ordered
+    column = _with_dtype(Column(name, Kind.CATEGORY, step=1.0, style=column.style), series)
+    if name == conventions.target:
+        column = replace(column, style=replace(column.style, any_case=True))
+    return _describe_levels(column, found, rows, len(series), kind, screen)
+
+
+def decimal_marks(frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> set[str]:
+    """The decimal marks that a frame's text has beyond doubt, or else the point of its floats."""
+    columns = [s for name, s in frame.items() if kinds.get(str(name), Kind.NUMBER) is Kind.NUMBER]
+    heads = (cells.distinct(s.head(_MARKED_ROWS))[1] for s in columns if s.dtype.kind in "OU")
+    marks = evident_marks(cells.as_text(h) for h in heads if cells.content(h) == "string")
+    floats = (cells.numbers(s.head(_MARKED_ROWS)) for s in columns if s.dtype.kind == "f")
+    return marks or ({"."} if not all(_multiples_of(1, values) for values in floats) else set())
 
 
 def name_words(name: str) -> list[str]:
@@ -61,68 +86,85 @@ def name_words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
-def _observed_levels(series: pd.Series) -> pd.Series:
-    values = cells.distinct(series)[1]
-    return values[~cells.blank(values)]
+def _with_dtype(column: Column, series: pd.Series) -> Column:
+    return replace(column, dtype=cells.dtype_name(series))
 
 
-def _held_kind(series: pd.Series, found: pd.Series | None) -> Kind:
-    if found is None:
-        return Kind.DATE if cells.holds_times(series) else Kind.NUMBER
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        return Kind.CATEGORY
-    content = types.infer_dtype(found)
-    if content in ("integer", "floating", "mixed-integer-float", "decimal"):
-        return Kind.NUMBER
-    if content in ("date", "datetime", "timedelta"):
-        return Kind.DATE
-    words = cells.folded(found)
-    words = words[~words.isin(cells.GAP_WORDS)]
-    if words.empty:
-        return Kind.CATEGORY
-    # Among words, `None` beside yes and no is more likely a third answer than a gap.
-    if len(words) == len(found) and _flag_words(words):
-        return Kind.FLAG
-    if _all_match(words, _NUMBER):
-        return Kind.NUMBER
-    if _all_match(words, _ISO_DATE) and not np.isnan(cells.seconds(found[words.index])).any():
-        return Kind.DATE
-    return Kind.CATEGORY
+def _native_kind(series: pd.Series, kind: Kind | None, conventions: Conventions) -> Kind | None:
+    """The kind of a dtype of numbers or times, unless its cells must be read as something else."""
+    if cells.holds_times(series):
+        return Kind.DATE if kind in (None, Kind.DATE) else None
+    if not cells.holds_numbers(series) or kind is Kind.DATE:
+        return None
+    given = conventions.date_format
+    may_be_dates = kind is None and given and dates.is_digits(given)
+    if may_be_dates and dates.fits(cells.as_text(series.dropna().head(64)), str(given)):
+        return None
+    return kind or Kind.NUMBER
 
 
-def _flag_words(words: pd.Series) -> bool:
-    return len(words) <= 8 and any(set(words) == set(pair) for pair in cells.FLAG_WORDS)
+def _guessed(
+    blank: Column,
+    found: pd.Series,
+    rows: Ints,
+    kind: Kind | None,
+    screen: bool,
+    conventions: Conventions,
+) -> Column:
+    as_read = conventions.columns.get(blank.name)
+    if as_read and kind in (None, as_read.kind):
+        return replace(blank, kind=as_read.kind)
+    is_objects = kind is not Kind.CATEGORY and not cells.holds_numbers(found)
+    objects = cells.native(found) if is_objects else None
+    if objects is not None and (held := _native_kind(objects, kind, conventions)):
+        return replace(blank, kind=held)
+    text = cells.as_text(found, "." if kind is Kind.CATEGORY else blank.style.decimal)
+    try:
+        return guess(blank.name, text, rows, conventions, kind)
+    except AmbiguousError:
+        if screen or kind:
+            raise
+        return replace(blank, kind=Kind.CATEGORY)  # an estimator has no option that would settle it
 
 
-def _all_match(words: pd.Series, pattern: str) -> bool:
-    return bool(re.fullmatch(pattern, words.iloc[0]) and words.str.fullmatch(pattern).all())
+def _require_mostly_readable(column: Column, series: pd.Series) -> None:
+    if (unreadable := len(column.unreadable(series))) > series.count() / 2:
+        raise FitgateError(
+            f"Column {column.name!r} should hold {column.kind}s, but {unreadable:,} of its cells "
+            "are none. Give it another kind, or correct those cells."
+        )
 
 
 def _describe_ordered(
-    column: Column, series: pd.Series, found: pd.Series | None, *, screen: bool, inferred: bool
+    column: Column, series: pd.Series, kind: Kind | None, screen: bool, conventions: Conventions
 ) -> Column:
+    if column.kind is Kind.DATE and not column.style.date_format and conventions.date_format:
+        column = replace(column, style=replace(column.style, date_format=conventions.date_format))
     values = column.encode(series)
     lowest = float(np.fmin.reduce(values, initial=np.nan))
     highest = float(np.fmax.reduce(values, initial=np.nan))
+    no_feature = Column(column.name, Kind.EMPTY, style=column.style)
     if np.isnan(lowest):
-        return Column(column.name, Kind.EMPTY) if screen else column
+        return no_feature if screen else column
     steps = (DAY, 1.0) if column.kind is Kind.DATE else (1.0,)
     step = next((step for step in steps if _multiples_of(step, values)), 0.0)
-    if screen and is_constant(lowest, highest):
-        return Column(column.name, Kind.CONSTANT)
     zero_or_one = step == 1 and lowest >= 0 and highest <= 1 and not column.origin
-    if column.kind is Kind.FLAG:
-        if not zero_or_one:
-            raise FitgateError(
-                f"Column {column.name!r} cannot be a flag: it runs from {lowest:g} to {highest:g}. "
-                "Make it a category or a number."
-            )
-        return replace(column, levels=_flag_spellings(found), step=1.0)
-    if column.kind is Kind.NUMBER and inferred and step:
-        if zero_or_one and (lowest < highest or series.dtype.kind == "b"):
+    if screen and is_constant(lowest, highest):
+        may_be_ticks = kind in (None, Kind.FLAG) and column.name != conventions.target
+        if may_be_ticks and zero_or_one and lowest and np.isnan(values).mean() >= LEAST_UNTICKED:
+            return replace(column, kind=Kind.FLAG, step=1.0, tick_box=True)
+        if not len(column.unreadable(series)):  # or those cells would go unreported
+            return replace(no_feature, kind=Kind.CONSTANT)
+    if column.kind is Kind.FLAG and not zero_or_one:
+        raise FitgateError(
+            f"Column {column.name!r} cannot be a flag: it has other values than 0 and 1. "
+            "Make it a category or a number."
+        )
+    if column.kind is Kind.NUMBER and kind is None and step:
+        if zero_or_one and (lowest < highest or cells.content(series) == "boolean"):
             return replace(column, kind=Kind.FLAG, step=1.0)
         if screen and _numbers_identify_rows(series, values, lowest, highest):
-            return Column(column.name, Kind.IDENTIFIER)
+            return replace(no_feature, kind=Kind.IDENTIFIER)
     return replace(column, step=step)
 
 
@@ -132,12 +174,15 @@ def _multiples_of(step: float, values: Floats) -> bool:
     return not any((np.abs(np.rint(part / step) * step - part) > 0).any() for part in parts)
 
 
-def _flag_spellings(found: pd.Series | None) -> tuple[cells.Level, ...]:
-    if found is None:
-        return ()
-    spelling = dict(zip(cells.flags(found)[::-1], found.tolist()[::-1], strict=True))
-    both = 0 in spelling and 1 in spelling
-    return (cells.as_level(spelling[0]), cells.as_level(spelling[1])) if both else ()
+def _flag_words(found: pd.Series, rows: Ints, bits: Floats) -> tuple[Level, ...]:
+    """The commonest spellings of no and yes. One that never occurs is spelled like the other."""
+    order = np.argsort(rows, kind="stable")
+    words = dict(zip(bits[order].tolist(), map(cells.as_level, found.take(order)), strict=True))
+    if 0 in words and 1 in words:
+        return words[0], words[1]
+    word = str(words.get(0, words.get(1))).strip()
+    case = str.upper if word.isupper() else str.lower if word.islower() else str.title
+    return next((tuple(map(case, pair)) for pair in FLAG_WORDS if word.lower() in pair), ())
 
 
 def _numbers_identify_rows(
@@ -159,13 +204,41 @@ def _numbers_identify_rows(
     return counts_rows and rows > _FEWEST_IDENTIFIED_ROWS and bool((np.diff(values) == 1).all())
 
 
-def _screen_levels(series: pd.Series, found: pd.Series) -> Kind | None:
-    if found.empty:
-        return Kind.EMPTY
-    observed = int(np.isfinite(Column("", Kind.TEXT).encode(series)).sum())
-    if len(found) == 1:  # with gaps it is a tick box: present or absent
-        return Kind.CONSTANT if observed == len(series) else None
-    all_different = len(found) == len(series) >= _FEWEST_NAMED_ROWS
+def _describe_levels(
+    column: Column, found: pd.Series, rows: Ints, length: int, kind: Kind | None, screen: bool
+) -> Column:
+    observed = ~column.are_gaps(cells.as_text(found))
+    found, rows = found[observed], rows[observed]
+    if screen and kind is None and (sort := _unrepeated_kind(found, int(rows.sum()), length)):
+        return Column(column.name, sort, style=column.style)
+    if len(found) > MAX_LEVELS:
+        raise FitgateError(
+            f"Column {column.name!r} has {len(found):,} levels, and the limit for a category is "
+            f"{MAX_LEVELS:,}. Pass it as an id, or leave it out."
+        )
+    counts = merged_counts(found.tolist(), rows, any_case=column.style.any_case)
+    if screen and len(counts) <= 1 and (not counts or rows.sum() == length):
+        return Column(column.name, Kind.CONSTANT if counts else Kind.EMPTY, style=column.style)
+    levels = tuple(sorted(counts, key=lambda level: (isinstance(level, str), level)))
+    rare = frozenset(level for level in levels if counts[level] < FEWEST_SHARING_ROWS)
+    return replace(column, levels=levels, rare=rare)
+
+
+def merged_counts(found: list[Level], rows: Ints, *, any_case: bool = False) -> dict[Level, int]:
+    """The rows of each level, under its commonest spelling. Stray spaces make no level."""
+    spellings: dict[Level, Level] = {}
+    counts: dict[Level, int] = {}
+    pairs = zip(map(cells.as_level, found), rows.tolist(), strict=True)
+    for level, count in sorted(pairs, key=lambda pair: (-pair[1], str(pair[0]))):
+        same = level.strip() if isinstance(level, str) else level
+        same = cells.caseless(same) if any_case and isinstance(same, str) else same
+        usual = spellings.setdefault(same, level)
+        counts[usual] = counts.get(usual, 0) + count
+    return counts
+
+
+def _unrepeated_kind(found: pd.Series, observed: int, length: int) -> Kind | None:
+    all_different = len(found) == length >= _FEWEST_NAMED_ROWS
     mostly_different = len(found) > max(observed / 2, _FEWEST_IDENTIFIED_ROWS)
     if not (all_different or mostly_different or len(found) > MAX_LEVELS):
         return None

@@ -1,12 +1,16 @@
 """What a file cannot say about itself."""
 
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pandas as pd
 
+from fitgate_expectations.defaults import COLUMN_KINDS
 from fitgate_expectations.errors import FitgateError, require_choice
+from fitgate_expectations.table.columns import Column
+from fitgate_expectations.table.gaps import declared_for
+from fitgate_expectations.wording import option
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,16 @@ class ReadOptions:
         Columns that stay text, in which only blanks, `?` and `gaps` are gaps.
     keep_empty_rows : bool, default False
         Whether a row of nothing but gaps is a row, as it is in new data.
+    kinds : dict
+        Kinds that hold before any guess. A category or an identifier keeps every character.
+    columns : dict
+        How an earlier table's columns were read, as `Source.settled` has it. These are not guessed.
+
+    Examples
+    --------
+    >>> from fitgate.files import ReadOptions
+    >>> ReadOptions(gaps="pdays=999", decimal=",").gaps
+    ('pdays=999',)
     """
 
     gaps: tuple[str, ...] = ()
@@ -47,6 +61,8 @@ class ReadOptions:
     skip_rows: int | None = None
     text_columns: tuple[str, ...] = ()
     keep_empty_rows: bool = False
+    kinds: Mapping[str, str] = field(default_factory=dict, hash=False)
+    columns: Mapping[str, Column] = field(default_factory=dict, hash=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in ("gaps", "text_columns"):
@@ -59,36 +75,37 @@ class ReadOptions:
 
     def gaps_by_column(self, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
         """The extra spellings of a gap that apply to each column."""
-        everywhere = tuple(gap.strip() for gap in self.gaps)
-        found = dict.fromkeys(names, everywhere)
-        for gap in self.gaps:
-            for cut in (position for position, letter in enumerate(gap) if letter == "="):
-                if gap[:cut] in found:
-                    found[gap[:cut]] += (gap[cut + 1 :].strip(),)
-        return found
+        return {name: declared_for(name, self.gaps) for name in names}
 
     def _require_valid(self) -> None:
-        require_choice("--decimal", self.decimal, (None, ".", ","))
+        require_choice(option("decimal"), self.decimal, (None, ".", ","))
         separator = self.separator
         if separator is not None and not (
             len(separator) == 1 and separator.isascii() and separator not in '"\r\n\0'
         ):
             raise FitgateError(
-                f"--separator cannot be {separator!r}. Give one character such as ';', or 'tab'."
+                f"{option('separator')} cannot be {separator!r}. "
+                "Give one character such as ';', or 'tab'."
             )
+        for name, kind in self.kinds.items():
+            require_choice(f"The kind of {name!r}", kind, COLUMN_KINDS)
         if not isinstance(self.header, bool | None):
             raise FitgateError(f"header cannot be {self.header!r}. Give True or False.")
         if not isinstance(self.skip_rows, int | None) or (self.skip_rows or 0) < 0:
-            raise FitgateError(f"--skip-rows cannot be {self.skip_rows!r}. Give 0 or more.")
+            raise FitgateError(
+                f"{option('skip_rows')} cannot be {self.skip_rows!r}. Give 0 or more."
+            )
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
         except LookupError:
             raise FitgateError(
-                f"--encoding cannot be {self.encoding!r}. Give a name such as cp1252 or utf-16."
+                f"{option('encoding')} cannot be {self.encoding!r}. "
+                "Give a name such as cp1252 or utf-16."
             ) from None
         if self.date_format is not None and not _is_date_format(self.date_format):
             raise FitgateError(
-                f"--date-format cannot be {self.date_format!r}. Give a format such as %d/%m/%Y."
+                f"{option('date_format')} cannot be {self.date_format!r}. "
+                "Give a format such as %d/%m/%Y."
             )
 
 

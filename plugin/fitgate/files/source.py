@@ -2,27 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
+from fitgate.files.locations import Location
 from fitgate.files.options import ReadOptions
-
-
-@dataclass(frozen=True)
-class Style:
-    """How a column spells its values."""
-
-    decimal: str = "."
-    #: The fewest digits after the decimal mark.
-    places: int = 1
-    prefix: str = ""
-    suffix: str = ""
-    date_format: str | None = None
-    #: Whether days and months below 10 have a leading zero.
-    padded: bool = True
-    flags: tuple[str, str] = ("False", "True")
+from fitgate_expectations.table.conforming import conformed
+from fitgate_expectations.table.styles import Style as Style
 
 
 @dataclass(frozen=True)
@@ -44,6 +31,11 @@ class Grid:
     date_formats: Mapping[str, str] = field(default_factory=dict)
     #: Columns that the file declares to be text, whatever their cells look like.
     text_columns: frozenset[str] = frozenset()
+    #: The batches after the first, given the types of its columns of plain numbers and the words
+    #: for their gaps. Such a column comes as numbers wherever all its cells are plain.
+    later_batches: (
+        Callable[[Mapping[str, pa.DataType], set[str]], Iterable[pa.RecordBatch]] | None
+    ) = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +46,15 @@ class Source:
     ----------
     frame : DataFrame
         The typed table, with a RangeIndex and text for column names.
-    path : Path
+    path : Path or Url
     notes : tuple of str
         What the reader decided that its user should know.
     settled : ReadOptions
-        The gaps, decimal mark, date format and text columns that type another file like this one.
+        How each column was read: the options that type another file like this one.
     """
 
     frame: pd.DataFrame = field(repr=False)
-    path: Path
+    path: Location
     notes: tuple[str, ...]
     settled: ReadOptions = field(repr=False)
     grid: Grid | None = field(default=None, repr=False)
@@ -72,7 +64,12 @@ class Source:
     as_read: pd.DataFrame = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "as_read", self.frame.copy(deep=False))
+        values = self.frame.copy(deep=False)
+        for name, column in self.settled.columns.items():
+            # An unreadable cell keeps its whole column text.
+            if column.dtype and name in values and isinstance(values[name].dtype, pd.StringDtype):
+                values[name] = conformed(column, values[name])
+        object.__setattr__(self, "as_read", values)
 
 
 class Notes(dict[str, None]):

@@ -7,38 +7,46 @@ from pyspark.sql import Column as Expression
 from pyspark.sql import DataFrame, functions, types
 
 from fitgate.core.settings import Settings
-from fitgate.gate.opening import declared_kinds
+from fitgate.gate.opening import declared_kinds, numeric_target
 from fitgate_expectations.engines.spark.profile import SparkProfile
 from fitgate_expectations.engines.spark.rows import Rows
-from fitgate_expectations.engines.tallies import DOUBTFUL_WORDS
 from fitgate_expectations.errors import FitgateError
-from fitgate_expectations.table.cells import BLANKS
-from fitgate_expectations.table.columns import ORDERED, Column, Kind
+from fitgate_expectations.table import gaps
+from fitgate_expectations.table.columns import ORDERED, Column
+from fitgate_expectations.table.conventions import Conventions
 
 
-def spark_profile(frame: DataFrame, settings: Settings) -> SparkProfile:
+def spark_profile(frame: DataFrame, settings: Settings, conventions: Conventions) -> SparkProfile:
     """The profile of the table that the gate judges."""
-    rows = with_yes_no_target(Rows.of(frame), settings.target, settings.positive_above)
-    return SparkProfile(rows.keyed(settings.seed), declared_kinds(settings), settings.seed)
+    target = numeric_target(settings.target, conventions) if settings.target else None
+    rows = with_yes_no_target(Rows.of(frame), target, settings.positive_above)
+    seed = settings.seed
+    return SparkProfile(rows.keyed(seed), declared_kinds(settings), seed, conventions)
 
 
 def is_gap(rows: Rows, column: Column) -> Expression:
-    """Whether a cell is one that `column` encodes as a gap."""
+    """Whether a cell is null or infinite, or spells a gap."""
     field = rows.field(column.name)
     cell = functions.col(field.name)
+    gap = cell.isNull()
     if isinstance(field.dataType, types.FloatType | types.DoubleType):
-        return cell.isNull() | functions.isnan(cell) | (functions.abs(cell) == float("inf"))
+        gap |= functions.isnan(cell) | (functions.abs(cell) == float("inf"))
+    if isinstance(field.dataType, types.NumericType):
+        declared = gaps.as_numbers(column.style.gaps)
+        return gap | cell.isin(declared) if declared else gap
     if not isinstance(field.dataType, types.StringType):
-        return cell.isNull()
-    words = (*BLANKS, *(DOUBTFUL_WORDS if column.kind in ORDERED else ()))
-    return cell.isNull() | cell.rlike(rf"(?iU)^\s*({'|'.join(map(re.escape, words))})\s*$")
+        return gap
+    words = "|".join(map(re.escape, sorted(column.gap_words)))
+    if column.kind in ORDERED:
+        words += f"|(?i:{'|'.join(map(re.escape, gaps.VALUE_GAPS))}|[+-]?inf(inity)?)"
+    return gap | cell.rlike(rf"(?U)^\s*({words})\s*$")
 
 
-def with_yes_no_target(rows: Rows, target: str | None, positive_above: float | None) -> Rows:
+def with_yes_no_target(rows: Rows, column: Column | None, positive_above: float | None) -> Rows:
     """The rows with their target, if present, as whether it is above `positive_above`."""
-    if positive_above is None or target is None or target not in rows.aliases:
+    if positive_above is None or column is None or (target := column.name) not in rows.aliases:
         return rows
-    field, observed = rows.field(target), ~is_gap(rows, Column(target, Kind.NUMBER))
+    field, observed = rows.field(target), ~is_gap(rows, column)
     cell = functions.col(field.name)
     if not isinstance(field.dataType, types.NumericType | types.BooleanType):
         cell = cell.cast("string")

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
 from itertools import chain, count
 from typing import Any, Self
 
@@ -14,8 +13,16 @@ import pyarrow as pa
 
 from fitgate_expectations.limits import FEWEST_SHARING_ROWS
 from fitgate_expectations.stats.arrays import Floats, Ints
-from fitgate_expectations.table.cells import Level, as_level, distinct, exceeds_float, holds_numbers
+from fitgate_expectations.table.cells import (
+    Level,
+    as_level,
+    distinct,
+    exceeds_float,
+    holds_numbers,
+    holds_times,
+)
 from fitgate_expectations.table.columns import UNSEEN, Column, Kind, put
+from fitgate_expectations.table.conforming import require_readable
 
 _FEW_ROWS = 200
 _SPECIMENS = {"string": "", "date": date.min, "decimal": Decimal(0)}
@@ -89,6 +96,7 @@ class Margin:
             codes = [self._code(cell) for cell in series.tolist()]
             if None not in codes:
                 return codes
+        require_readable(self.column, series)
         return self.column.encode(series)
 
     def write(self, series: pd.Series, rows: Ints, values: Floats) -> Any:
@@ -101,6 +109,9 @@ class Margin:
         if every_row and self.content in _SPECIMENS and series.dtype.name in ("object", "float64"):
             # Nothing but gaps: only the training rows can tell what sort of cell belongs here.
             series, like = series.astype(object), pd.Series([_SPECIMENS[self.content]])
+        elif every_row and self.column.kind is Kind.DATE and not holds_times(series):
+            empty = pd.Series(index=series.index, dtype=self.column.dtype or self._times)
+            series = like = empty if series.dtype.name in ("object", "float64") else series
         values = np.where(np.isnan(values), self.centre, values).clip(self.lowest, self.highest)
         if self._is_plain(series):
             cells = series.to_numpy(copy=True)
@@ -120,6 +131,10 @@ class Margin:
         """The margin that `to_state` stored."""
         return cls(**{**state, "column": Column.from_state(state["column"])})
 
+    @property
+    def _times(self) -> str:
+        return "timedelta64[us]" if self.content.startswith("timedelta") else "datetime64[us]"
+
     def _is_plain(self, series: pd.Series) -> bool:
         dtype = series.dtype
         as_they_are = self.column.kind in (Kind.NUMBER, Kind.FLAG) and not self.column.origin
@@ -127,12 +142,8 @@ class Margin:
 
     def _code(self, cell: Any) -> float | None:
         if isinstance(cell, str):
-            return self._codes.get(cell)
+            return self.column.codes.get(cell)
         return np.nan if pd.isna(cell) is True else None
-
-    @cached_property
-    def _codes(self) -> dict[Level, int]:
-        return {level: code for code, level in enumerate(self.column.levels)}
 
     def _cells(self, values: Floats, like: pd.Series) -> Any:
         """Encoded values as cells that the dtype of `like` can hold."""

@@ -13,23 +13,19 @@ import pandas as pd
 
 from fitgate.core.decisions import Decision
 from fitgate.core.settings import Settings
-from fitgate.files import ReadOptions, Source, read_source
+from fitgate.files import Source
+from fitgate.repair.frozen import FrozenTransformer
 from fitgate.repair.steps.base import Step
+from fitgate.repair.steps.read import NewDataWarning as NewDataWarning
+from fitgate.repair.steps.read import Read
 from fitgate_expectations.errors import FitgateError, suggestion
 from fitgate_expectations.table.columns import UNSEEN, Column, Kind
 from fitgate_expectations.table.frames import as_frame, column_names, is_spark_frame
 from fitgate_expectations.wording import counted, listed, option
 
-# How values are spelled carries over to new files; a sheet or a title row belongs to one file.
-_SPELLINGS = ("gaps", "decimal", "date_format")
-
-
-class NewDataWarning(UserWarning):
-    """New data differs from the training table in a way that the repair could cope with."""
-
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class Recipe(FrozenTransformer):
     """A fitted repair: a list of fitted steps. `fitgate.load` returns one.
 
     Parameters
@@ -81,22 +77,18 @@ class Recipe:
         frame = self.read(table).frame if isinstance(table, str | PathLike) else as_frame(table)
         labels = dict(zip(column_names(frame), frame.columns.tolist(), strict=True))
         self._require_needed(labels)
+        reading = self._reading
+        frame = reading.transform(frame)
         self._warn_of_surprises(frame, labels)
         for step in self.steps:
-            frame = step.transform(frame)
+            frame = frame if step is reading else step.transform(frame)
         positions = {name: position for position, name in enumerate(column_names(frame))}
-        return frame.take([positions[name] for name in self.outputs if name in positions], axis=1)
+        kept = [positions[name] for name in self.outputs if name in positions]
+        return reading.with_trained_dtypes(frame.take(kept, axis=1))
 
     def read(self, path: str | PathLike[str], **options: Any) -> Source:
-        """A file of new data, with gaps and text columns read as in the training file."""
-        as_text = [
-            column.name
-            for column in self.needed
-            if (column.levels or column.pooled)
-            and all(isinstance(level, str) for level in column.levels)
-        ]
-        spellings = {name: getattr(self.settings, name) for name in _SPELLINGS}
-        return read_source(path, ReadOptions(**spellings | options, text_columns=tuple(as_text)))
+        """A file of new data, with each column read as the training table's was."""
+        return self._reading.read(path, self.settings, options)
 
     def why(self, column: Any) -> tuple[str, ...]:
         """What happened to a column, and why, a sentence at a time."""
@@ -112,10 +104,16 @@ class Recipe:
             )
             story.insert(0, f"Kept {name!r}{role.get(name, '')}.")
         elif any(needed.name == name for needed in self.needed):
-            story.append("It still helps to fill gaps, so new data must bring it.")
+            story.append("Other columns are filled or made from it, so new data must bring it.")
         if stood_for := [d.column for d in self.decisions if d.represented_by == name]:
             story.append(f"It stands for {listed(stood_for, most=20)}.")
         return tuple(story)
+
+    @property
+    def _reading(self) -> Read:
+        """The step that reads. A stored imputer or selector has none, and is given its cells."""
+        found = (step for step in self.steps if isinstance(step, Read))
+        return next(found, None) or Read((), None, None, knows_styles=False)
 
     def _transform_spark(self, frame: Any) -> Any:
         from fitgate_expectations.engines.spark.rows import Rows

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark import StorageLevel
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
 from fitgate_expectations.engines.spark.rows import Rows
@@ -123,7 +124,11 @@ def encoded_blocks(
         measured, lambda batches: ((0, encode(t, columns)) for t in tables(batches, most_rows))
     )
     numbered = matrices.selectExpr("monotonically_increasing_id() AS address", "parcel")
-    numbered.persist(StorageLevel.DISK_ONLY)
+    try:
+        numbered.persist(StorageLevel.DISK_ONLY)
+    except PySparkException:  # serverless compute keeps nothing, so each pass encodes them again
+        yield numbered
+        return
     try:
         yield numbered
     finally:

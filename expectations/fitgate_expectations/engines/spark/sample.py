@@ -17,7 +17,7 @@ from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import MAX_LEVELS
 from fitgate_expectations.table.cells import holds_numbers
 from fitgate_expectations.table.columns import Column, Kind
-from fitgate_expectations.table.kinds import describe
+from fitgate_expectations.table.conventions import Conventions
 
 #: The Spark setting that overrides the sample's number of rows.
 SAMPLE_ROWS_SETTING = "spark.fitgate.sampleRows"
@@ -61,39 +61,41 @@ class SampleProfile(FrameProfile):
     def __init__(
         self,
         sample: pa.Table,
-        witnesses: Sequence[pa.Array],
+        extremes: Sequence[pa.Array],
         kinds: Mapping[str, str],
+        conventions: Conventions,
         rows: Rows,
         table_rows: int,
     ) -> None:
-        super().__init__(as_pandas(sample, sample.column_names), kinds)
+        super().__init__(as_pandas(sample, sample.column_names), kinds, conventions)
         self._rows, self._table_rows = rows, table_rows
         self._evidence = {
             name: pa.chunked_array([*drawn.chunks, _lacking(drawn, found)])
-            for name, drawn, found in zip(self.names, sample.columns, witnesses, strict=True)
+            for name, drawn, found in zip(self.names, sample.columns, extremes, strict=True)
         }
 
     def column(self, name: str) -> Column:
         column = self._as_sampled(name)
         if not self._is_suspect(name) or self._identifies_rows(name):
             return column
-        return self.once(("unscreened", name), lambda: describe(self.evidence(name), screen=False))
+        key = ("unscreened", name)
+        return self.once(key, lambda: self._described(self.evidence(name), screen=False))
 
     def evidence(self, name: str) -> pd.Series:
-        """The column's sampled cells, and the witnesses that are not among them."""
+        """The column's sampled cells, and the extremes that are not among them."""
         return as_pandas(pa.table([self._evidence[name]], [name]), [name])[name]
 
     def _as_sampled(self, name: str) -> Column:
         def compute() -> Column:
             if name in self.kinds:
-                return describe(self.evidence(name), self.kinds[name])
-            column = describe(miniature := self._miniature(name))
-            is_same = miniature.dtype.kind != "i" or column.kind is Kind.IDENTIFIER
-            return column if is_same else describe(self.evidence(name))
+                return self._described(self.evidence(name))
+            column = self._described(scaled := self._scaled_down(name))
+            is_same = scaled.dtype.kind != "i" or column.kind is Kind.IDENTIFIER
+            return column if is_same else self._described(self.evidence(name))
 
         return self.once(("column", name), compute)
 
-    def _miniature(self, name: str) -> pd.Series:
+    def _scaled_down(self, name: str) -> pd.Series:
         """The evidence, with distinct integers put in order as densely as the table has them."""
         series = self.evidence(name)
         if series.dtype.kind != "i" or series.hasnans or not series.is_unique:
@@ -114,11 +116,12 @@ class SampleProfile(FrameProfile):
 
         def compute() -> bool:
             distinct, observed = self._distinct_counts[name]
-            series = self._miniature(name).dropna()
+            series = self._scaled_down(name).dropna()
             if distinct > MAX_LEVELS and not holds_numbers(series):
                 return True
             size = ceil(series.nunique() * min(observed / distinct, _MOST_REPEATS))
-            return describe(series.iloc[np.arange(size) % len(series)]).kind in _ALL_DIFFERENT
+            repeated = series.iloc[np.arange(size) % len(series)]
+            return self._described(repeated).kind in _ALL_DIFFERENT
 
         return self.once(("identifies rows", name), compute)
 
@@ -127,6 +130,6 @@ class SampleProfile(FrameProfile):
         return distinct_counts(self._rows, [*filter(self._is_suspect, self.names)])
 
 
-def _lacking(drawn: pa.ChunkedArray, witnesses: pa.Array) -> pa.Array:
-    witnesses = witnesses.cast(drawn.type)
-    return witnesses.filter(pc.invert(pc.is_in(witnesses, drawn.combine_chunks())))
+def _lacking(drawn: pa.ChunkedArray, extremes: pa.Array) -> pa.Array:
+    extremes = extremes.cast(drawn.type)
+    return extremes.filter(pc.invert(pc.is_in(extremes, drawn.combine_chunks())))

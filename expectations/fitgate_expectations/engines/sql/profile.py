@@ -5,20 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
 from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.engines.profile import InfiniteCells, Profile, UnreadableCells
 from fitgate_expectations.engines.sql.columns import Expression, sql_column
-from fitgate_expectations.engines.tallies import SPARE_VALUES, GapTally, TalliedProfile, ValueCounts
+from fitgate_expectations.engines.tallies import SPARE_VALUES, ValueCounts
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.stats.rows.duplicates import Duplicates
 from fitgate_expectations.table.cells import Level
 from fitgate_expectations.table.columns import ORDERED, Column
+from fitgate_expectations.table.conventions import Conventions
 from fitgate_expectations.table.frames import column_names
-from fitgate_expectations.table.kinds import describe
+from fitgate_expectations.table.kinds import LEAST_UNTICKED, describe
 from fitgate_expectations.threads import blocks
 from fitgate_expectations.wording import counted
 
@@ -35,7 +38,15 @@ _BITS_PER_INTEGER = 30
 _MOST_DESCRIBED_VALUES = 2_000
 
 
-class SqlProfile(TalliedProfile):
+class _Gaps(NamedTuple):
+    """A column's gaps: how many, how many are infinite, and the condition that finds them."""
+
+    cell_count: int
+    infinite: int
+    condition: Expression
+
+
+class SqlProfile(Profile):
     """The profile of `source`, a table or a query. `connect` lends a connection."""
 
     def __init__(
@@ -43,18 +54,20 @@ class SqlProfile(TalliedProfile):
         source: Any,
         connect: Callable[[], AbstractContextManager[sa.Connection]],
         kinds: Mapping[str, str] | None = None,
+        conventions: Conventions | None = None,
     ) -> None:
         self._source = source.subquery() if isinstance(source, sa.Select) else source
         self._connect = connect
         with self._running(self._select(sa.text("*")).where(sa.false())) as result:
             names = column_names(pd.DataFrame(columns=list(result.keys())))
-            dialect = result.dialect.name
-            self._sql = {
-                name: sql_column(name, dialect, described[1])
-                for name, described in zip(names, result.cursor.description, strict=True)
-            }
-        super().__init__(names, kinds)
-        self._tallies: dict[str, GapTally] = {}
+            dialect, described = result.dialect.name, list(result.cursor.description)
+        super().__init__(names, kinds, conventions)
+        # Snowflake's and Oracle's `AGE` is `age` among the keys, but must be asked for as it is.
+        self._sql = {
+            name: sql_column(own[0], dialect, own[1], self.conventions.style(name).gaps)
+            for name, own in zip(names, described, strict=True)
+        }
+        self._gaps: dict[str, _Gaps] = {}
         self._held = FrameProfile(pd.DataFrame())
 
     @cached_property
@@ -69,11 +82,19 @@ class SqlProfile(TalliedProfile):
                 return (column,)
         return self.in_memory(names).columns(names)
 
+    def gap_counts(self, names: Sequence[str]) -> dict[str, int]:
+        return {name: gaps.cell_count for name, gaps in self._gaps_of(names).items()}
+
+    def infinite_cells(self, names: Sequence[str]) -> dict[str, InfiniteCells]:
+        found = self._gaps_of(names).items()
+        return {name: InfiniteCells(gaps.infinite, None) for name, gaps in found if gaps.infinite}
+
+    def unreadable_cells(self, names: Sequence[str]) -> dict[str, UnreadableCells]:
+        found = self.in_memory(names).unreadable_cells(names).items()
+        return {name: one._replace(cases=one.cases.drop(columns="row")) for name, one in found}
+
     def gap_patterns(self, names: Sequence[str], most: int) -> list[tuple[tuple[str, ...], int]]:
-        gaps = {
-            name: self._sql[name].certain | (self._sql[name].doubtful if t.doubtful else sa.false())
-            for name, t in self._settled(names).items()
-        }
+        gaps = {name: found.condition for name, found in self._gaps_of(names).items()}
         groups = [names[part] for part in blocks(len(names), _BITS_PER_INTEGER)]
         packed = [_bits([gaps[name] for name in group]) for group in groups]
         patterns = []
@@ -120,22 +141,45 @@ class SqlProfile(TalliedProfile):
         wanted = both if self.row_count * len(both) <= MAX_CELLS else wanted
         self._held = FrameProfile(pd.DataFrame())
         self._cache.clear()  # a check may have stored something row by row
-        self._held = FrameProfile(self._read([n for n in self.names if n in wanted]), self.kinds)
+        frame = self._read([name for name in self.names if name in wanted])
+        self._held = FrameProfile(frame, self.kinds, self.conventions)
         return self._held
 
-    def _gap_tallies(self, names: Sequence[str]) -> list[GapTally]:
-        new = [name for name in names if name not in self._tallies]
+    def _gaps_of(self, names: Sequence[str]) -> dict[str, _Gaps]:
+        new = [name for name in names if name not in self._gaps]
         for part in blocks(len(new), _COLUMNS_PER_QUERY):
-            conditions = [getattr(self._sql[n], f) for n in new[part] for f in GapTally._fields]
+            columns = (self._sql[name] for name in new[part])
+            conditions = [
+                met for sql in columns for met in (sql.certain, sql.infinite, sql.doubtful)
+            ]
             counts = [sa.func.count(sa.case((met, sa.literal_column("1")))) for met in conditions]
-            found = iter(self._rows(self._select(*counts))[0])
-            for name in new[part]:
-                self._tallies[name] = GapTally(*(int(next(found)) for _ in GapTally._fields))
-        return [self._tallies[name] for name in names]
+            found = np.array(self._rows(self._select(*counts))[0], int).reshape(-1, 3).tolist()
+            for name, counted_cells in zip(new[part], found, strict=True):
+                self._gaps[name] = self._settled(name, *counted_cells)
+        return {name: self._gaps[name] for name in names}
 
-    def _words_are_gaps(self, name: str) -> bool:
-        held = name in self._held.names
-        return (self._held.column(name) if held else self._described(name)[0]).kind in ORDERED
+    def _settled(self, name: str, certain: int, infinite: int, doubtful: int) -> _Gaps:
+        """The certain gaps, and those of the doubtful cells that this column reads as gaps."""
+        sql = self._sql[name]
+        if certain + doubtful >= LEAST_UNTICKED * self.row_count and self._is_tick_box(name):
+            return _Gaps(0, 0, sa.false())
+        if not doubtful:
+            return _Gaps(certain, infinite, sql.certain)
+        column = self._column(name)
+        found, rows = self._counted(name, SPARE_VALUES, sql.doubtful & ~sql.certain)
+        gaps = np.isnan(column.encode(found))
+        if column.kind in ORDERED:
+            infinite += int(rows[np.isinf(column.floats(found))].sum())
+        condition = sql.certain | sql.cell.in_(found[gaps].tolist())
+        return _Gaps(certain + int(rows[gaps].sum()), infinite, condition)
+
+    def _is_tick_box(self, name: str) -> bool:
+        sql = self._sql[name]
+        others = self._select(sql.cell).where(~sql.certain, ~sql.doubtful, ~sql.ticked).limit(1)
+        return not self._rows(others) and self._column(name).tick_box
+
+    def _column(self, name: str) -> Column:
+        return self._held.column(name) if name in self._held.names else self._described(name)[0]
 
     def _described(self, name: str) -> tuple[Column, bool]:
         """The column as its commonest values show it, and whether those are all that it has."""
@@ -143,21 +187,23 @@ class SqlProfile(TalliedProfile):
         def compute() -> tuple[Column, bool]:
             found, rows = self._value_counts(name, _MOST_DESCRIBED_VALUES)
             # More repeats than this say no more about whether the values identify rows.
-            repeated = found.repeat(rows.clip(upper=2 * len(found))).reset_index(drop=True)
+            repeated = found.repeat(rows.clip(upper=2 * len(found) + 100)).reset_index(drop=True)
+            is_whole = len(found) < _MOST_DESCRIBED_VALUES
             if rows.sum() < self.row_count:
-                repeated = repeated.reindex(range(len(repeated) + 1))  # stands for the nulls
-            return describe(repeated, self.kinds.get(name)), len(found) < _MOST_DESCRIBED_VALUES
+                nulls = len(repeated) * (self.row_count / rows.sum() - 1) if len(found) == 1 else 1
+                repeated = repeated.reindex(range(len(repeated) + max(1, round(nulls))))
+            return describe(repeated, self.kinds.get(name), conventions=self.conventions), is_whole
 
         return self.once(("described", name), compute)
 
     def _value_counts(self, name: str, limit: int) -> ValueCounts:
-        def compute() -> ValueCounts:
-            cell = self._sql[name].cell
-            found = self._rows(self._commonest([cell], limit, cell.is_not(None)))
-            values = _frame([row[:1] for row in found], [name])[name]
-            return ValueCounts(values, pd.Series([row[1] for row in found], dtype=int))
+        observed = self._sql[name].cell.is_not(None)
+        return self.once(("counts", name, limit), lambda: self._counted(name, limit, observed))
 
-        return self.once(("value counts", name, limit), compute)
+    def _counted(self, name: str, limit: int, condition: Expression) -> ValueCounts:
+        found = self._rows(self._commonest([self._sql[name].cell], limit, condition))
+        values = _frame([row[:1] for row in found], [name])[name]
+        return ValueCounts(values, pd.Series([row[1] for row in found], dtype=int))
 
     def _commonest(
         self, expressions: Sequence[Expression], limit: int, *conditions: Expression

@@ -12,7 +12,6 @@ from fitgate_expectations.stats.arrays import Floats
 _PROBES = 9
 _FEWEST_ROWS = 5
 _LEAST_OVERLAP = 0.95
-_NINES = {10**digits - 1 for digits in range(2, 10)}
 
 
 class GapCause(NamedTuple):
@@ -27,28 +26,28 @@ class GapCause(NamedTuple):
 class GapCode(NamedTuple):
     """A value that may stand for a gap, and how many rows have it."""
 
-    value: int
+    value: float
     rows: int
 
 
 def gap_code(values: Floats) -> GapCode | None:
-    """An extreme such as 999, -1 or a rare 0 that is repeated and stands apart from the rest."""
-    lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
-    low_code = lowest in (0, -1, -9) or -lowest in _NINES
-    for code in [highest] * (highest in _NINES) + [lowest] * low_code:
+    """An extreme such as 999, -99.99 or a rare 0 that is repeated and stands far apart."""
+    for code in (float(np.fmax.reduce(values)), float(np.fmin.reduce(values))):
         coded = values == code
-        rows, rest = int(np.count_nonzero(coded)), values[~coded]
+        if (rows := int(np.count_nonzero(coded))) < _FEWEST_ROWS:
+            continue
+        rest = values[~coded]
         low, high = (end.reduce(rest, initial=np.nan) for end in (np.fmin, np.fmax))
         distance = max(low - code, code - high)
         if code == 0:  # a common zero is mostly a real one: no garage, no capital gain
             apart = rows <= len(values) / 10 and distance >= (high - low) / 5
         elif code == -1:
-            apart = low >= 0 and high >= 10
+            apart = (low >= 0 and high >= 10) or distance >= high - low
         else:
             apart = distance >= high - low
         # The steps of a short scale are all far apart.
-        if apart and rows >= _FEWEST_ROWS and len(pd.unique(rest[:10_000])) > 10:
-            return GapCode(int(code), rows)
+        if apart and len(pd.unique(rest[:10_000])) > 10:
+            return GapCode(int(code) if code.is_integer() else code, rows)
     return None
 
 

@@ -1,0 +1,227 @@
+"""Decides whether a column of text holds flags, dates, numbers or words, and in what style.
+
+A column that is nearly all of one sort is of that sort. Its other cells are unreadable, which a
+check reports, so a stray cell never takes a column out of the checks.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fitgate_expectations.errors import FitgateError
+from fitgate_expectations.limits import FEWEST_SHARING_ROWS
+from fitgate_expectations.stats.arrays import Ints, Mask
+from fitgate_expectations.table import dates, gaps, numerals
+from fitgate_expectations.table.columns import Column, Kind
+from fitgate_expectations.table.conventions import Conventions
+from fitgate_expectations.table.styles import FLAG_WORDS, TICKS, Style
+from fitgate_expectations.table.text import (
+    all_match,
+    among,
+    matches,
+    present,
+    spread_sample,
+    without,
+)
+from fitgate_expectations.wording import option
+
+_NEARLY_ALL = 0.8
+#: More distinct values than this are measurements, and fewer may be the levels of a category.
+_FEW_VALUES = 20
+_MOST_GAP_WORDS = 3
+_LEVEL_SHARE = 0.01
+_STARTS_A_NUMBER = "[^A-Za-z]*[0-9\uff10-\uff19].*|[+-]?(?i:inf).*"
+_CODE = r"[A-Za-z]+-?\d[\w.-]*|\d+[A-Z]\w*|\d+(-\d+)+|0\d+"
+
+
+class AmbiguousError(FitgateError):
+    """Cells that can be read in two ways, with nothing to say which."""
+
+
+def guess(
+    name: str, text: pa.Array, rows: Ints, conventions: Conventions, kind: Kind | None = None
+) -> Column:
+    """The kind and style of distinct trimmed cells, each of which so many `rows` hold.
+
+    If `kind` is given, only the style is in doubt. Words of any sort come back as a category.
+    """
+    cells = _Cells(name, text, rows, conventions, declared=kind is not None)
+    ways = {Kind.FLAG: cells.as_flags, Kind.DATE: cells.as_dates, Kind.NUMBER: cells.as_numbers}
+    for held, way in ways.items():
+        if kind in (None, held) and (style := way() if cells.total else None):
+            return Column(name, held, style=style)
+    if kind in ways:
+        return Column(name, kind, style=cells.style)
+    style = replace(cells.style, na_is_level=gaps.are_codes_like_na(text))
+    return Column(name, Kind.CATEGORY, style=style)
+
+
+def evident_marks(columns: Iterable[pa.Array]) -> set[str]:
+    """The decimal marks that some of these columns of trimmed text have beyond doubt."""
+    found = set()
+    for text in columns:
+        sample = spread_sample(without(text, gaps.among_values(text)), 1000)
+        if matches(sample, r".*\d[.,]\d.*").any():
+            bare = numerals.bare(sample, numerals.with_affixes(sample, Style()))
+            shares = {mark: matches(bare, numerals.grammar(mark)).mean() for mark in ".,"}
+            if shares["."] != shares[","] and max(shares.values()) >= _NEARLY_ALL:
+                found.add(max(shares, key=shares.__getitem__))
+    return found
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """Each `as_` method gives the style in which the cells are of its sort, if they are."""
+
+    name: str
+    words: pa.Array
+    word_rows: Ints
+    conventions: Conventions
+    declared: bool
+
+    @cached_property
+    def style(self) -> Style:
+        return self.conventions.style(self.name)
+
+    @cached_property
+    def _observed(self) -> Mask:
+        return ~gaps.among_values(self.words, self.style.gaps)
+
+    @cached_property
+    def text(self) -> pa.Array:
+        return self.words.filter(self._observed)
+
+    @cached_property
+    def rows(self) -> Ints:
+        return self.word_rows[self._observed]
+
+    @cached_property
+    def total(self) -> int:
+        return int(self.rows.sum())
+
+    def as_flags(self) -> Style | None:
+        if not self._is_among(TICKS[1:]).any():
+            return None
+        # Beside yes and no, a common `None` is a third answer and no gap.
+        loose = ~self._observed & ~among(self.words, gaps.among_words(self.style.gaps))
+        if not self.declared and self._has_a_level(self.word_rows[loose]):
+            return None
+        digits = self._is_among(("0", "1"))
+        for pair in (*FLAG_WORDS, *([tick] for tick in TICKS[1:])):
+            each = [self._is_among([word]) for word in pair]
+            spelled = np.logical_or.reduce(each)
+            in_words = all(map(np.any, each)) and self._share(spelled) > self._share(digits)
+            if in_words and self._holds(spelled | digits):
+                return self.style
+        return None
+
+    def as_dates(self) -> Style | None:
+        given = self.conventions.date_format
+        if not (given or self._some_are(f"{dates.ANY_DATE}|{dates.CLOCK}")):
+            return None
+        styles = dates.likely_styles(self.text, self.style, given)
+        readings = [(dates.read(self.text, style), style) for style in styles]
+        readings.sort(key=lambda reading: -self._share(present(reading[0])))
+        if not readings or not self._holds(fit := present(readings[0][0]), dates.ANY_DATE):
+            return None
+        best, style = readings[0]
+        for values, other in readings[1:]:
+            if self._share(present(values)) == self._share(fit) and not values.equals(best):
+                raise AmbiguousError(
+                    f"The dates in column {self.name!r} can be read two ways. Pass "
+                    f"{option('date_format', style.date_format)} or "
+                    f"{option('date_format', other.date_format)}."
+                )
+        return style
+
+    def as_numbers(self) -> Style | None:
+        if not self._some_are(_STARTS_A_NUMBER):
+            return None
+        if all_match(self.text, numerals.BRACKETED) and not self.declared:
+            return None  # (1), (2) and (3) are labels
+        style = numerals.with_affixes(self.text, self.style)
+        bare = numerals.bare(self.text, style)
+        padded = matches(bare, numerals.ZERO_PADDED) & (not self.declared)
+        fits = {mark: matches(bare, numerals.grammar(mark)) & ~padded for mark in ".,"}
+        mark = max(fits, key=lambda mark: self._share(fits[mark]))
+        marked = fits[mark] & matches(bare, ".*[.,].*")
+        if not self._holds(fits[mark], numerals.ANY_NUMBER) or self._are_codes(fits[mark], marked):
+            return None
+        if self._share(fits["."]) == self._share(fits[","]):
+            mark = self._settled_mark(bare.filter(marked))
+        elif mark == "," and self._is_a_list():
+            return None
+        return replace(style, decimal=mark, leading_zeros=not padded.any())
+
+    def _holds(self, fits: Mask, alike: str = "") -> bool:
+        """Whether the cells that fit make the column, and the others are strays."""
+        if self.declared:
+            return bool(fits.any())
+        if fits.sum() <= _FEW_VALUES:  # 1, 2 and 3+ are levels
+            return self._share(fits) >= _NEARLY_ALL and not self._has_a_level(self.rows[~fits])
+        if self._share(fits) >= _NEARLY_ALL:
+            return True
+        # Strays may be many if they are a word for a gap, or values in another unit or format.
+        valued = fits | matches(self.text, alike or "$^")
+        words = ~matches(self.text, r".*\d.*")
+        explained = valued | (words & (words.sum() <= _MOST_GAP_WORDS))
+        return self._share(explained) >= _NEARLY_ALL and self._share(fits) > self._share(valued) / 3
+
+    def _are_codes(self, fits: Mask, marked: Mask) -> bool:
+        """Whether whole numbers are codes, as beside `02134` or `C536379`, or past 64 bits."""
+        if self.declared or self._share(marked) >= self._share(fits) / 2:
+            return False
+        widths = np.asarray(pc.utf8_length(self.text))
+        usual = np.bincount(widths[fits], self.rows[fits]).argmax()
+        padded, codes = matches(self.text, r"0\d+"), ~fits & matches(self.text, _CODE)
+        if (padded & (widths == usual) & (widths > 2)).any():
+            return True
+        if self._share(padded) > 1 - _NEARLY_ALL:
+            return True
+        if codes.sum() >= FEWEST_SHARING_ROWS and self._share(codes) >= _LEVEL_SHARE:
+            return True
+        long = matches(self.text, r"-?\d{19,}")
+        overflows = numerals.read(self.text.filter(long), Style()).type == pa.float64()
+        return bool(overflows and self._share(long) > 1 - _NEARLY_ALL)
+
+    def _is_a_list(self) -> bool:
+        """Whether cells such as `1,2` list choices, in a table whose decimals have points."""
+        known = self.conventions
+        if known.decimal or self.declared:
+            return known.decimal == "." and not self.declared
+        return len(self.text) <= _FEW_VALUES and known.separator != ";" and "." in known.marks()
+
+    def _settled_mark(self, marked: pa.Array) -> str:
+        if mark := self.conventions.mark():
+            return mark
+        in_doubt = self.conventions.separator == ";" or self.conventions.marks()
+        if not len(marked) or ("." in marked[0].as_py() and not in_doubt):
+            return "."
+        raise AmbiguousError(
+            f"Column {self.name!r} has numbers like 1,234 or 1.234, whose mark may set off "
+            f"decimals or thousands. Pass {option('decimal', '.')} or {option('decimal', ',')} to "
+            "name the decimal mark."
+        )
+
+    def _some_are(self, pattern: str) -> bool:
+        """A quick look that spares a column of words the rest."""
+        commonest = self.text.take(np.argsort(-self.rows, kind="stable")[:2])
+        samples = (spread_sample(self.text), commonest)
+        return self.declared or any(matches(cells, pattern).mean() > 0.25 for cells in samples)
+
+    def _has_a_level(self, rows: Ints) -> bool:
+        return bool((rows >= max(FEWEST_SHARING_ROWS, _LEVEL_SHARE * self.total)).any())
+
+    def _is_among(self, words: Iterable[str]) -> Mask:
+        return among(self._lowered, words)
+
+    @cached_property
+    def _lowered(self) -> pa.Array:
+        return pc.utf8_lower(self.text)
+
+    def _share(self, cells: Mask) -> float:
+        return float(self.rows[cells].sum() / self.total)
