@@ -285,6 +285,9 @@ def default_suite(
     association_threshold: float = defaults.ASSOCIATION,
     duplicates_threshold: float = defaults.DUPLICATES,
     mcar_alpha: float = defaults.MCAR_ALPHA,
+    gaps: Names = (),
+    decimal: str | None = None,
+    date_format: str | None = None,
 ) -> ExpectationSuite:
     """The gate of `check` as a GX suite, to store in a context or to extend.
 
@@ -300,6 +303,8 @@ def default_suite(
 critical_imbalance, label_threshold, noise_threshold, leakage_threshold, association_threshold, \
 duplicates_threshold, mcar_alpha
         The limits, as in `check`.
+    gaps, decimal, date_format
+        How text is read, as in `check`.
 
     Returns
     -------

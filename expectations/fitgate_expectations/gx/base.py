@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, Literal, cast
 
 from great_expectations.compatibility import pydantic
 from great_expectations.core.expectation_validation_result import ExpectationValidationResult
@@ -17,7 +17,7 @@ from fitgate_expectations import defaults
 from fitgate_expectations.checks.base import Check
 from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.errors import FitgateError, require_choice
-from fitgate_expectations.gx.metric import PROFILE_METRIC
+from fitgate_expectations.gx.metric import PROFILE_METRIC, READING_KEYS
 from fitgate_expectations.gx.renderers import DataDocsRenderers
 from fitgate_expectations.table.frames import require_columns
 
@@ -35,17 +35,21 @@ def limit_field(check: Check) -> Any:
 class FitgateExpectation(DataDocsRenderers, BatchExpectation):
     """An Expectation that runs one check on its batch.
 
-    `kinds` overrides the inferred kind of columns, as in `{"zip": "category"}`.
+    `kinds` overrides the inferred kind of columns, as in `{"zip": "category"}`. `gaps`, `decimal`
+    and `date_format` say how text is read, as in `fitgate.check`.
     """
 
     kinds: dict[str, str] | None = None
+    gaps: list[str] | None = None
+    decimal: Literal[".", ","] | None = None
+    date_format: str | None = None
     row_condition: RowConditionType = None
     condition_parser: ConditionParser | None = None
 
     #: The field that holds the limit.
     limit_key: ClassVar[str] = "threshold"
     domain_keys: ClassVar[tuple[str, ...]] = ("batch_id", "row_condition", "condition_parser")
-    success_keys: ClassVar[tuple[str, ...]] = ("kinds",)
+    success_keys: ClassVar[tuple[str, ...]] = READING_KEYS
     metric_dependencies: ClassVar[tuple[str, ...]] = (PROFILE_METRIC,)
 
     @classmethod

@@ -117,4 +117,4 @@ class FrameDraft(Draft):
         return list(sampler.decisions_)
 
     def _changed(self, frame: pd.DataFrame) -> FrameProfile:
-        return FrameProfile(frame, self.profile.settled_kinds(self.profile.names))
+        return self.profile.changed(frame)

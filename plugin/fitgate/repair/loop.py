@@ -28,9 +28,6 @@ def repair_table(table: Table, settings: Settings) -> FixResult:
     before = run_gate(table, settings)
     draft.findings_before = before.findings
     recipe = run_steps(draft)
-    if table.source:  # a few new rows cannot show which words are gaps, or if the day comes first
-        learned = {name: getattr(table.source.settled, name) for name in ("gaps", "date_format")}
-        recipe = replace(recipe, settings=settings.replace(**learned))
     return FixResult(
         draft.data,
         before,

@@ -9,6 +9,8 @@ from great_expectations.expectations.metadata_types import FailureSeverity
 from fitgate.gate.gx.suites import IGNORED
 from fitgate_expectations.gx.base import FitgateExpectation, TableExpectation
 
+_SHARED = ("target", "target_kind", "method", "gaps", "decimal", "date_format")
+
 
 def suite_options(
     suite: ExpectationSuite, names: Sequence[str], given: Mapping[str, Any]
@@ -22,7 +24,7 @@ def suite_options(
     for one in sorted(ours, key=lambda one: -one.limit):
         options["kinds"] |= one.kinds or {}
         fields = {"target": getattr(one, "column", None), **vars(one)}
-        options |= {n: fields[n] for n in ("target", "target_kind", "method") if fields.get(n)}
+        options |= {name: fields[name] for name in _SHARED if fields.get(name)}
         critical = one.severity == FailureSeverity.CRITICAL and one.check.critical_limit
         for limit in (one.check.limit, critical):
             if limit and limit.option:

@@ -3,6 +3,7 @@
 import json
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from great_expectations.core.expectation_suite import ExpectationSuite
 from great_expectations.exceptions.exceptions import GreatExpectationsError
@@ -12,6 +13,7 @@ from fitgate.core.settings import Settings
 from fitgate.gate.plan import plan
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.gx import EXPECTATIONS
+from fitgate_expectations.gx.metric import READING_KEYS
 
 #: The key, in a suite's `meta`, of the columns to ignore.
 IGNORED = "fitgate_ignore"
@@ -20,12 +22,13 @@ IGNORED = "fitgate_ignore"
 def gate_suite(settings: Settings, name: str) -> ExpectationSuite:
     """The default gate, as a suite."""
     classes = {one.check.name: one for one in EXPECTATIONS}
+    reading: dict[str, Any] = {name: getattr(settings, name) or None for name in READING_KEYS}
     expectations = []
     for one in plan(settings):
         expectation = classes[one.check.name]
         fields = expectation.fields_for(one.exclude, one.options)
         fields |= {expectation.limit_key: one.threshold, "severity": one.severity}
-        expectations.append(expectation(kinds=dict(settings.kinds) or None, **fields))
+        expectations.append(expectation(**reading, **fields))
     # An Expectation excludes ids and ignored columns alike, but a repair carries only the ids.
     meta = {IGNORED: list(settings.ignore)} if settings.ignore else None
     return ExpectationSuite(name, expectations, meta=meta)

@@ -104,7 +104,7 @@ class SparkDraft(Draft):
         return decisions
 
     def _changed(self, rows: Rows) -> SparkProfile:
-        return SparkProfile(rows, self.profile.settled_kinds(self.profile.names), self.profile.seed)
+        return self.profile.changed(rows)
 
 
 def _with_a_gap_in(sample: FrameProfile, gap_counts: Mapping[str, int]) -> pd.DataFrame:
