@@ -12,6 +12,7 @@ from fitgate.core.decisions import Action, Decision
 from fitgate.remedies.select.elimination import (
     Loss,
     correlated_losses,
+    crowded_out,
     dependent_losses,
     inflated_losses,
 )
@@ -23,7 +24,8 @@ from fitgate_expectations.defaults import CORRELATION, CORRELATION_METHODS, VIF
 from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.errors import FitgateError, require_choice
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask, reaches
-from fitgate_expectations.stats.collinearity.vif import inflate
+from fitgate_expectations.stats.collinearity.dependence import EXACT
+from fitgate_expectations.stats.collinearity.vif import Inflation, inflate
 from fitgate_expectations.stats.matrices import among
 from fitgate_expectations.table.columns import FEATURES, ORDERED, Kind
 from fitgate_expectations.table.frames import require_columns
@@ -184,32 +186,37 @@ class _Selector:
             judged = design.owners if self._as_in_r else design.assessable(threshold)
             if len(judged) < len(names):
                 return bool(judged) and self._drop_some(self._narrowed(design, judged), threshold)
-            within = np.ones(len(order))
-            if not self._as_in_r:
-                within = inflation_within_sets(
-                    self._profile,
-                    design.owners,
-                    design.moments.correlation,
-                    inflation.vifs,
-                    threshold,
-                )
-            if not reaches(inflation.vifs / within, threshold).any():
-                return False
-            # No drop can help a protected column that fails among the protected alone.
-            excused = protected.copy()
-            excused[protected] = reaches(
-                inflate(design.moments.subset(order[protected])).vifs / within[order[protected]],
-                threshold,
-            )
-            precision = among(inflation.precision / np.sqrt(np.outer(within, within)), order)
-            losses = list(inflated_losses(precision, threshold, protected, excused, self._in_order))
+            losses = self._inflated(design, inflation, order, protected, threshold)
         for loss in losses:
-            why = _why_inflated(loss, names[loss.rival], threshold)
+            why = _why_inflated(loss, names[loss.rival], threshold, protected[loss.rival])
             likeness = np.abs(design.moments.correlation[order[loss.column], order])
             self._drop(
                 _decision("drop_column", names, loss, "vif", threshold, why), names, likeness
             )
         return bool(losses)
+
+    def _inflated(
+        self, design: Design, inflation: Inflation, order: Ints, protected: Mask, threshold: float
+    ) -> list[Loss]:
+        correlation, within = design.moments.correlation, np.ones(len(order))
+        if not self._as_in_r:
+            within = inflation_within_sets(
+                self._profile, design.owners, correlation, inflation.vifs, threshold
+            )
+        if not reaches(inflation.vifs / within, threshold).any():
+            return []
+        scale = np.sqrt(within[order])
+        if self._in_order:
+            correlation = among(correlation, order) * scale * scale[:, None]
+            return list(crowded_out(correlation, threshold, protected))
+        # No drop can help a protected column that fails among the protected alone.
+        excused, alone = protected.copy(), order[protected]
+        vifs = inflate(design.moments.subset(alone)).vifs / within[alone]
+        excused[protected] = reaches(vifs, threshold)
+        precision = among(inflation.precision, order)
+        if (within > 1).any():
+            precision /= scale * scale[:, None]
+        return list(inflated_losses(precision, threshold, protected, excused))
 
     @property
     def _in_order(self) -> bool:
@@ -268,10 +275,12 @@ def _decision(
     )
 
 
-def _why_inflated(loss: Loss, rival: str, threshold: float) -> str:
-    if np.isinf(loss.value):
+def _why_inflated(loss: Loss, rival: str, threshold: float, must_stay: bool) -> str:
+    if loss.value >= 1 / EXACT:
         return f"other columns, {rival!r} among them, determine it exactly (infinite VIF)"
     measured = f"VIF {loss.value:,.1f}, limit {threshold:g}"
+    if loss.on_behalf and not must_stay:
+        return f"it would inflate {rival!r}, which is of more use ({measured})"
     if loss.on_behalf:
         return f"it does most to inflate {rival!r}, which must be kept ({measured})"
     return f"other columns, above all {rival!r}, largely predict it ({measured})"

@@ -22,7 +22,7 @@ _LEAST_WEIGHT = 0.3
 class Loss(NamedTuple):
     """A column that goes, the one that it lost to, and the value that failed.
 
-    `on_behalf` says that the value is the rival's own, which is protected.
+    `on_behalf` says that the value is the rival's own, which is protected or better.
     """
 
     column: int
@@ -89,7 +89,7 @@ def dependent_losses(relations: Floats, protected: Mask, in_order: bool = False)
 
 
 def inflated_losses(
-    precision: Floats, threshold: float, protected: Mask, excused: Mask, in_order: bool
+    precision: Floats, threshold: float, protected: Mask, excused: Mask
 ) -> Iterator[Loss]:
     """Drop the highest VIF while one fails, or until the inverse should be computed afresh.
 
@@ -99,8 +99,6 @@ def inflated_losses(
     while (failing := reaches(inverse.diagonal, threshold) & ~excused).any():
         droppable = failing & ~protected
         worst = _first_highest(inverse.diagonal * (droppable if droppable.any() else failing))
-        if in_order and droppable.any():
-            worst = int(np.argmax(droppable))
         value, closeness = float(inverse.diagonal[worst]), inverse.closeness(worst)
         if protected[worst]:
             closeness[protected] = -1
@@ -114,6 +112,26 @@ def inflated_losses(
         if inverse.diagonal[loss.column] > _HIGHEST_DOWNDATED_VIF:
             return
         inverse.remove(loss.column)
+
+
+def crowded_out(correlation: Floats, threshold: float, protected: Mask) -> Iterator[Loss]:
+    """Take the protected columns and then the rest, last first, unless one makes a VIF fail."""
+    taken: list[int] = []
+    # The inverse of the Cholesky factor of the columns taken, and their VIFs.
+    root, vifs = np.zeros_like(correlation), np.empty(0)
+    for column in np.argsort(protected, kind="stable")[::-1].tolist():
+        known = root[: len(taken), : len(taken)]
+        along = known @ correlation[column, taken]
+        slopes, left = along @ known, max(correlation[column, column] - along @ along, EXACT)
+        raised = np.append(vifs + slopes**2 / left, 1 / left)
+        failing = reaches(raised, threshold) & ~reaches(np.append(vifs, 0), threshold)
+        if failing.any() and not protected[column]:
+            worst = len(taken) if failing[-1] else _first_highest(raised * failing)
+            rival = _first_highest(slopes**2 / vifs) if failing[-1] else worst
+            yield Loss(column, taken[rival], float(raised[worst]), not failing[-1])
+        elif left > EXACT:
+            root[len(taken), : len(taken) + 1] = np.append(-slopes, 1) / np.sqrt(left)
+            taken, vifs = [*taken, column], raised
 
 
 class _Shrinking:

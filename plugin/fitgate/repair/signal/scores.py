@@ -9,33 +9,36 @@ from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.target.features import Outcome
 
 ACCURACY, AUC, R_SQUARED = "accuracy", "AUC", "R²"
-#: A difference of this many standard errors is beyond the noise.
-STANDARD_ERRORS = 2.0
+_STANDARD_ERRORS = 2.0
+# The R² of a model's chances moves about this many times as far as its accuracy.
+_FIT_PER_SCORE = 2.0
 # Where one class has more of the rows, guessing it is too accurate for a loss to show.
 _MOST_EVEN_SHARE = 0.75
 _FEWEST_RANKED_ROWS = 10
 
 
 class Score(NamedTuple):
-    """A model's score, which is never below `chance`, and each row's part in it."""
+    """A model's score, which is never below `chance`, and each row's part in it.
+
+    `fits` are the rows' parts in R², of the chances where there are classes. That shows a
+    difference on fewer rows than a count of right answers does.
+    """
 
     value: float
     chance: float
     parts: Floats
-
-    @property
-    def beats_chance(self) -> bool:
-        """Whether the model has learned something, and so has something to lose."""
-        return self.value - self.chance > STANDARD_ERRORS * _standard_error(self.parts)
-
-    def noise(self, other: "Score") -> float:
-        """How far the two scores may differ by the luck of the rows."""
-        return STANDARD_ERRORS * _standard_error(self.parts - other.parts)
+    fits: Floats
 
     def leads(self, other: "Score", by: float) -> bool:
-        """Whether it is ahead by this much, and by more than the noise."""
+        """Whether it is ahead by this much and beyond the noise, and has itself learned anything."""
         lead = self.value - other.value
-        return lead >= by and lead > self.noise(other) and self.beats_chance
+        is_real = _is_positive(self.parts - other.parts) or _is_positive(self.fits - other.fits)
+        return lead >= by and is_real and _is_positive(self.parts - self.chance)
+
+    def is_near(self, other: "Score", within: float) -> bool:
+        """Whether it is no further behind than this, and not by lucky guesses alone."""
+        behind = (other.fits - self.fits).mean() / _FIT_PER_SCORE
+        return bool(max(other.value - self.value, behind) <= within)
 
 
 def metric_for(class_sizes: Ints) -> str:
@@ -46,25 +49,29 @@ def metric_for(class_sizes: Ints) -> str:
 
 def score(metric: str, outcome: Outcome, predicted: Floats) -> Score:
     """The score of some predictions, which are shaped as `outcome.matrix`."""
-    parts, chance = _METRICS[metric](outcome.values, predicted)
-    return Score(max(float(parts.mean()), chance), chance, parts)
+    parts, chance = _METRICS[metric](outcome, predicted)
+    fits = _r_squared(outcome, predicted)[0]
+    return Score(max(float(parts.mean()), chance), chance, parts, fits)
 
 
-def _accuracy(classes: Floats, chances: Floats) -> tuple[Floats, float]:
+def _accuracy(outcome: Outcome, chances: Floats) -> tuple[Floats, float]:
+    classes = outcome.values
     commonest = np.bincount(classes.astype(np.intp)).max() / len(classes)
     return 1.0 * (chances.argmax(axis=1) == classes), float(commonest)
 
 
-def _r_squared(truth: Floats, predicted: Floats) -> tuple[Floats, float]:
+def _r_squared(outcome: Outcome, predicted: Floats) -> tuple[Floats, float]:
+    truth = outcome.matrix
     # One wild cell must not sink a linear model so far that no other loss shows.
-    errors = (truth - predicted[:, 0].clip(truth.min(), truth.max())) ** 2
-    spreads = (truth - truth.mean()) ** 2
+    errors = ((truth - predicted.clip(truth.min(), truth.max())) ** 2).sum(axis=1)
+    spreads = ((truth - truth.mean(axis=0)) ** 2).sum(axis=1)
     unexplained = errors.mean() / spreads.mean()
     return 1 - unexplained - (errors - unexplained * spreads) / spreads.mean(), 0.0
 
 
-def _auc(classes: Floats, chances: Floats) -> tuple[Floats, float]:
+def _auc(outcome: Outcome, chances: Floats) -> tuple[Floats, float]:
     """The mean of each class against the rest. A row's part is its influence, as DeLong has it."""
+    classes = outcome.values
     ranked = np.flatnonzero(np.bincount(classes.astype(np.intp)) >= _FEWEST_RANKED_ROWS)
     ranked = ranked[1:] if chances.shape[1] == 2 else ranked
     parts = np.zeros(len(classes))
@@ -84,11 +91,12 @@ def _share_below(values: Floats, others: Floats) -> Floats:
     return np.asarray(places / (2 * len(others)))
 
 
-def _standard_error(parts: Floats) -> float:
-    return float(parts.std() / np.sqrt(len(parts)))
+def _is_positive(parts: Floats) -> bool:
+    """Whether their mean is above 0 by more than the luck of the rows."""
+    return bool(parts.mean() > _STANDARD_ERRORS * parts.std() / np.sqrt(len(parts)))
 
 
-_METRICS: dict[str, Callable[[Floats, Floats], tuple[Floats, float]]] = {
+_METRICS: dict[str, Callable[[Outcome, Floats], tuple[Floats, float]]] = {
     ACCURACY: _accuracy,
     AUC: _auc,
     R_SQUARED: _r_squared,

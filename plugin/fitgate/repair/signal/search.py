@@ -39,7 +39,11 @@ def fewest_residuals(
     trial: Trial, table: FrameProfile, kept: Inputs, dropped: Sequence[str], settings: Settings
 ) -> list[Candidate]:
     """The residuals of `dropped` columns to add to `kept`. Each may rest on earlier ones."""
-    if not dropped or not trial.falls_short(kept, trial.before, LEAST_LOSS):
+    if trial.merits:  # the loss has been shown to be real, so what is left of it need not be again
+        costs = any(trial.loss(model, kept, trial.before) >= LEAST_LOSS for model in MODELS)
+    else:
+        costs = trial.falls_short(kept, trial.before, LEAST_LOSS)
+    if not (dropped and costs):
         return []
     candidates = _candidates(trial, table, kept, _best_first(trial, kept, dropped), settings)
 
@@ -50,10 +54,9 @@ def fewest_residuals(
     rivals = (trial.before, with_first(len(candidates)))
 
     def is_enough(model: str, count: int) -> bool:
-        return any(trial.loss(model, with_first(count), one) <= CLOSE_ENOUGH for one in rivals)
+        reached = trial.score(model, with_first(count))
+        return any(reached.is_near(trial.score(model, one), CLOSE_ENOUGH) for one in rivals)
 
-    if not any(trial.loss(model, kept, rivals[1]) > CLOSE_ENOUGH for model in MODELS):
-        return []
     low = bisect_left(range(len(candidates)), True, key=lambda count: is_enough("linear", count))
     high = low if is_enough("trees", low) else len(candidates)
     for _ in range(_MOST_HALVINGS):  # trees are dear, and the first few residuals matter most

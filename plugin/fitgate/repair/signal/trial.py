@@ -22,6 +22,7 @@ _MOST_SEARCHED_ROWS = 100_000
 # A linear model's cost grows with the cube of its terms: two for a number, and one for a level.
 _MOST_TERMS, _MOST_LEVEL_TERMS = 300, 32
 _SORTING_COLUMNS = 12
+_MOST_TRIES = 24
 
 
 class Input:
@@ -87,6 +88,7 @@ class Trial:
         self._fitted = len(rows) - is_wide * len(rows) // 3
         self.outcome = Outcome(truth.values[: self._fitted], truth.class_count)
         self._screening = (truth.matrix - truth.matrix.mean(axis=0))[self._fitted :]
+        self._rounds = 8 * min(_MOST_ROWS // len(rows), 4)
         self._relevance: dict[Input, float] = {}
         self._scores: dict[tuple[str, frozenset[Input]], Score] = {}
         self._gains: dict[frozenset[Input], dict[str, float]] = {}
@@ -139,7 +141,11 @@ class Trial:
             if model == "linear":
                 predicted = LinearModel(features, self.outcome, raw=True).held_out
             else:
-                trees = TreeModel(features, self.outcome, seed=self._seed)
+                # Trying most columns at each split finds what boosting finds.
+                tries = min(len(features) + 3, _MOST_TRIES)
+                trees = TreeModel(
+                    features, self.outcome, rounds=self._rounds, tries=tries, seed=self._seed
+                )
                 predicted, self._gains[key] = trees.held_out, trees.gains
             self._scores[model, key] = score(self.metric, self.outcome, predicted)
         return self._scores[model, key]
