@@ -69,7 +69,7 @@ def test_values_mean_what_the_cells_did(customers):
 
 def test_a_stored_encoding_gives_the_same_row_and_holds_no_rare_level(customers, tmp_path):
     X, y = customers
-    repair = numeric(ids=["key"]).fit(X, y)
+    repair = numeric(ids=["key"], impute=None).fit(X, y)
     save_recipe(repair.recipe_, tmp_path)
     assert "secret" not in (tmp_path / "recipe.json").read_text()
     pd.testing.assert_frame_equal(open_recipe(tmp_path).transform(X[5:6]), repair.transform(X)[5:6])

@@ -9,7 +9,8 @@ from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.target.features import Outcome
 
 ACCURACY, AUC, R_SQUARED = "accuracy", "AUC", "R²"
-_STANDARD_ERRORS = 2.0
+#: A difference of this many standard errors is beyond the noise.
+STANDARD_ERRORS = 2.0
 # The R² of a model's chances moves about this many times as far as its accuracy.
 _FIT_PER_SCORE = 2.0
 # Where one class has more of the rows, guessing it is too accurate for a loss to show.
@@ -29,10 +30,12 @@ class Score(NamedTuple):
     parts: Floats
     fits: Floats
 
-    def leads(self, other: "Score", by: float) -> bool:
-        """Whether it is ahead by this much and beyond the noise, and has itself learned anything."""
+    def leads(self, other: "Score", by: float, errors: float = STANDARD_ERRORS) -> bool:
+        """Whether it is ahead by this much, beyond the noise, and has learned anything."""
         lead = self.value - other.value
-        is_real = _is_positive(self.parts - other.parts) or _is_positive(self.fits - other.fits)
+        is_real = any(
+            _is_positive(one, errors) for one in (self.parts - other.parts, self.fits - other.fits)
+        )
         return lead >= by and is_real and _is_positive(self.parts - self.chance)
 
     def is_near(self, other: "Score", within: float) -> bool:
@@ -91,9 +94,9 @@ def _share_below(values: Floats, others: Floats) -> Floats:
     return np.asarray(places / (2 * len(others)))
 
 
-def _is_positive(parts: Floats) -> bool:
+def _is_positive(parts: Floats, errors: float = STANDARD_ERRORS) -> bool:
     """Whether their mean is above 0 by more than the luck of the rows."""
-    return bool(parts.mean() > _STANDARD_ERRORS * parts.std() / np.sqrt(len(parts)))
+    return bool(parts.mean() > errors * parts.std() / np.sqrt(len(parts)))
 
 
 _METRICS: dict[str, Callable[[Outcome, Floats], tuple[Floats, float]]] = {

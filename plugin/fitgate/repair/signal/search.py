@@ -9,7 +9,7 @@ import numpy as np
 
 from fitgate.core.settings import Settings
 from fitgate.repair.signal.residuals import Basis, Residual
-from fitgate.repair.signal.trial import MODELS, Input, Inputs, Trial
+from fitgate.repair.signal.trial import Input, Inputs, Trial
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.stats.collinearity.dependence import factor
 from fitgate_expectations.stats.compute.blas import serial_blas
@@ -39,11 +39,7 @@ def fewest_residuals(
     trial: Trial, table: FrameProfile, kept: Inputs, dropped: Sequence[str], settings: Settings
 ) -> list[Candidate]:
     """The residuals of `dropped` columns to add to `kept`. Each may rest on earlier ones."""
-    if trial.merits:  # the loss has been shown to be real, so what is left of it need not be again
-        costs = any(trial.loss(model, kept, trial.before) >= LEAST_LOSS for model in MODELS)
-    else:
-        costs = trial.falls_short(kept, trial.before, LEAST_LOSS)
-    if not (dropped and costs):
+    if not (dropped and trial.falls_short(kept, trial.before, LEAST_LOSS)):
         return []
     candidates = _candidates(trial, table, kept, _best_first(trial, kept, dropped), settings)
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from fitgate.repair.signal.scores import AUC, R_SQUARED, Score, metric_for, score
+from fitgate.repair.signal.scores import AUC, R_SQUARED, STANDARD_ERRORS, Score, metric_for, score
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.engines.learning import MOST_CLASSES
 from fitgate_expectations.stats.arrays import Floats, Ints
@@ -155,8 +155,13 @@ class Trial:
         return self.score(model, rival).value - self.score(model, inputs).value
 
     def falls_short(self, inputs: Inputs, rival: Inputs, by: float) -> bool:
-        """Whether either model loses this much beside `rival`, and more than the noise."""
-        return any(self.score(one, rival).leads(self.score(one, inputs), by) for one in MODELS)
+        """Whether either model loses this much beside `rival`, and more than the noise.
+
+        Once one loss has been shown to be real, half the evidence will do for what is left of it.
+        """
+        errors = STANDARD_ERRORS / (2 if self.merits else 1)
+        pairs = ((self.score(model, rival), self.score(model, inputs)) for model in MODELS)
+        return any(theirs.leads(ours, by, errors) for theirs, ours in pairs)
 
     def gains(self, inputs: Inputs) -> dict[str, float]:
         """How much the trees learn from each column that they are given."""

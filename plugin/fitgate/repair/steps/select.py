@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from statistics import fmean, median
 from typing import Self
 
 from fitgate.core.decisions import Decision
@@ -16,10 +17,14 @@ from fitgate.repair.steps.base import Step
 from fitgate_expectations.checks.signal import SIGNAL
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.progress import announce
+from fitgate_expectations.table.columns import ORDERED
 from fitgate_expectations.wording import option
 
 #: The checks that selection answers.
 COLLINEARITY = ("correlation", "vif")
+# A column that stands out has this many times the gain of the median one, which may be noise.
+_NOTABLE_GAIN = 1.5
+_MOST_RESELECTED = 200
 
 
 class Select(Step):
@@ -61,7 +66,6 @@ def select_features(
     select = partial(
         autospearman,
         draft.profile,
-        draft.features,
         correlation_threshold=settings.correlation_threshold,
         vif_threshold=vif_threshold,
         method=settings.method,
@@ -72,15 +76,22 @@ def select_features(
     if trial and trial.merits:  # the target has had its say, and a residual must evict nothing
         merits = defaultdict(float, trial.merits)
         merits.update(dict.fromkeys(set(draft.features).difference(draft.inputs), -1.0))
-        return select(merits=merits).decisions
-    published = select()
+        return select(draft.features, merits=merits).decisions
+    published = select(draft.features)
     if not (trial and features and follows_target(draft)):
         return published.decisions
     blind = _only(features, published)
     if len(blind) == len(features) or not trial.falls_short(blind, features, LEAST_LOSS):
         return published.decisions
     gains = trial.gains(features)
-    informed = select(merits=defaultdict(float, gains))
+    # Only a column that stands out is given another chance, so that little else changes.
+    notable = min(fmean(gains.values()), _NOTABLE_GAIN * median(gains.values()))
+    entrants = {*published.kept, *(name for name, gain in gains.items() if gain >= notable)}
+    if len(entrants) == len(published.kept) or _is_dear_to_select(draft, published.kept):
+        return published.decisions
+    informed = select(
+        [n for n in draft.features if n in entrants], merits=defaultdict(float, gains)
+    )
     # Residuals restore a linear model whichever column is kept, so the trees count for more.
     linear, trees = (trial.loss(model, blind, _only(features, informed)) for model in MODELS)
     if trees + linear / 2 <= CLOSE_ENOUGH:
@@ -88,6 +99,12 @@ def select_features(
     trial.merits = gains
     loss = max(trial.loss(model, blind, features) for model in MODELS)
     return tuple(_departure(published, informed, str(settings.target), loss, trial.metric))
+
+
+def _is_dear_to_select(draft: Draft, names: Sequence[str]) -> bool:
+    """With gaps, each new set of columns needs a run of EM. Residuals alone must then do."""
+    ordered = draft.profile.of_kind(names, ORDERED)
+    return len(ordered) > _MOST_RESELECTED and any(draft.profile.gap_counts(ordered).values())
 
 
 def _only(features: Inputs, selection: Selection) -> Inputs:
@@ -98,6 +115,13 @@ def _departure(
     published: Selection, informed: Selection, target: str, loss: float, metric: str
 ) -> Iterator[Decision]:
     """The decisions of the informed selection, which say where it differs and why."""
+    heirs = {decision.column: decision.represented_by for decision in informed.decisions}
+    for decision in published.decisions:
+        if decision.action == "drop_column" and decision.column not in {*heirs, *informed.kept}:
+            heir = decision.represented_by
+            yield replace(
+                decision, represented_by=heir if heir in informed.kept else heirs.get(heir)
+            )
     for decision in informed.decisions:
         if decision.action == "drop_column" and decision.column in published.kept:
             reason = (
