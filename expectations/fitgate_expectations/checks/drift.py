@@ -1,5 +1,147 @@
 """Judges each column against a reference."""
 
-from fitgate_expectations.checks.base import Check, Limit
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-DRIFT = Check(name="drift", title="Drift", judge=None, limit=Limit(1, at_most=float("inf")))
+import numpy as np
+
+from fitgate_expectations.checks import drift_findings as words
+from fitgate_expectations.checks.base import Check, Limit
+from fitgate_expectations.checks.drift_findings import CHECK
+from fitgate_expectations.engines.batch import Counted, count_like
+from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.engines.reference import Reference
+from fitgate_expectations.engines.summary import ColumnSummary, Summary
+from fitgate_expectations.findings import SEVERITIES, Finding, NotAssessed, Verdict
+from fitgate_expectations.stats.arrays import reaches
+from fitgate_expectations.stats.compute.blas import serial_blas
+from fitgate_expectations.stats.drift import changes
+from fitgate_expectations.stats.drift.relations import estranged_columns
+from fitgate_expectations.stats.drift.units import find_conversion
+from fitgate_expectations.table import cells
+from fitgate_expectations.table.columns import Kind
+
+#: With fewer rows, a table is judged on its columns' names and kinds alone.
+FEWEST_ROWS = 20
+# The levels of the whole table's tests. Exact tests of counts reject less often than their level
+# allows, so these are set by the share of sound batches that alarm, which is about 1%.
+_VALUES_ALPHA, _GAPS_ALPHA, _NEW_LEVELS_ALPHA, _RELATIONS_ALPHA = 0.008, 0.01, 0.02, 0.002
+_MOST_DRAWN = 24
+
+
+def judge_drift(
+    profile: Profile, names: Sequence[str], threshold: float, reference: Reference, **_: Any
+) -> Verdict:
+    """Report the changed columns once their number reaches `threshold`, and a break always."""
+    summary, wanted = reference.summary, set(names)
+    shared = [one for name, one in summary.columns.items() if name in wanted]
+    counted = dict(
+        zip((one.column.name for one in shared), count_like(profile, shared), strict=True)
+    )
+    findings = [*words.of_shape(profile, names, reference)]
+    findings += [
+        words.other_kind(summary.columns[name], one) for name, one in counted.items() if one.misfits
+    ]
+    counted = {name: one for name, one in counted.items() if one.misfits < 0.5}
+    skipped = []
+    if profile.row_count >= FEWEST_ROWS:
+        findings += _changed_columns(summary, counted)
+        named = {name for finding in findings for name in finding.columns}
+        findings += _estranged(summary, {n: one for n, one in counted.items() if n not in named})
+    elif counted:
+        reason = f"Values are compared from {FEWEST_ROWS} rows up."
+        skipped.append(NotAssessed(CHECK, tuple(counted), reason))
+
+    distances = {name: _distance(summary.columns[name], one) for name, one in counted.items()}
+    findings.sort(key=lambda f: (SEVERITIES.index(f.severity), -(f.value or 0)))
+    changed = list(dict.fromkeys(n for f in findings if f.severity != "info" for n in f.columns))
+    if not reaches(len(changed), threshold):
+        findings = [f for f in findings if f.severity != "warning" or not f.columns]
+    drawn = [name for name in changed if name in counted][:_MOST_DRAWN]
+    details = {
+        "reference": reference.name,
+        "reference_rows": summary.rows,
+        "distances": distances,
+        "gap_shares": {n: one.histogram.gaps / profile.row_count for n, one in counted.items()},
+        "shares": {n: words.side_by_side(summary.columns[n], counted[n].histogram) for n in drawn},
+    }
+    return Verdict(len(changed), tuple(findings), tuple(skipped), details)
+
+
+def _changed_columns(summary: Summary, counted: Mapping[str, Counted]) -> Iterator[Finding]:
+    categories = sum(summary.columns[name].column.kind is Kind.CATEGORY for name in counted)
+    for name, after in counted.items():
+        before, alpha = summary.columns[name], _VALUES_ALPHA / len(counted)
+        histograms = before.histogram, after.histogram
+        if change := changes.gap_change(*histograms, _GAPS_ALPHA / len(counted)):
+            yield words.of_gaps(before, change)
+        if not (before.histogram.observed and after.histogram.observed):
+            continue
+        if before.column.kind is Kind.CATEGORY:
+            level, heap = _commonest_new_level(before, after)
+            if change := changes.level_change(
+                *histograms, heap, alpha, _NEW_LEVELS_ALPHA / categories
+            ):
+                yield words.of_levels(before, change, level if heap.rows else None, heap.rows)
+        elif change := changes.number_change(*histograms, heap := _heap(before, after), alpha):
+            observed = after.values[~np.isnan(after.values)]
+            has_units = before.column.kind is Kind.NUMBER and change.code != "constant"
+            if has_units and (conversion := find_conversion(before.histogram, observed)):
+                yield words.of_units(before, conversion)
+            else:
+                yield words.of_values(before, change, heap)
+
+
+def _heap(before: ColumnSummary, after: Counted) -> changes.Heap:
+    observed = after.values[~np.isnan(after.values)]
+    values, rows = np.unique(observed[before.histogram.bins(observed) % 2 == 0], return_counts=True)
+    if not len(rows):
+        return changes.Heap(math.nan, 0, max(len(observed), 1), 0.0)
+    at = rows.argmax()
+    room = before.histogram.shares[before.histogram.bins(values[at])]
+    return changes.Heap(float(values[at]), int(rows[at]), len(observed), min(before.repeats, room))
+
+
+def _commonest_new_level(before: ColumnSummary, after: Counted) -> tuple[Any, changes.Heap]:
+    observed = max(int(np.count_nonzero(~np.isnan(after.values))), 1)
+    if not (after.values < 0).any():
+        return None, changes.Heap(math.nan, 0, observed, 0.0)
+    codes, levels = cells.distinct(after.cells[after.values < 0])
+    rows = np.bincount(codes)
+    heap = changes.Heap(math.nan, int(rows.max()), observed, before.repeats)
+    return cells.as_level(levels.iloc[rows.argmax()]), heap
+
+
+@serial_blas()
+def _estranged(summary: Summary, counted: Mapping[str, Counted]) -> Iterator[Finding]:
+    for group in summary.relations:
+        names = [name for name in group.names if name in counted]
+        if len(names) < 2:
+            continue
+        scores = np.array([summary.columns[name].scores(counted[name].values) for name in names])
+        alpha = _RELATIONS_ALPHA / len(counted)
+        for one in estranged_columns(group.matrix(names), summary.sampled_rows, scores, alpha):
+            before, after = summary.columns[names[one.column]], counted[names[one.column]]
+            partners = [names[at] for at in one.partners]
+            if one.how == "relation":
+                yield words.of_relation(before, partners, one.before, one.after)
+            else:
+                yield words.of_lone_move(before, after.histogram, partners)
+
+
+def _distance(before: ColumnSummary, after: Counted) -> float | None:
+    if not (before.histogram.observed and after.histogram.observed):
+        return None
+    ordered = before.column.kind is not Kind.CATEGORY
+    return changes.distance(before.histogram, after.histogram, ordered=ordered)
+
+
+DRIFT = Check(
+    name=CHECK,
+    title="Drift",
+    judge=judge_drift,
+    limit=Limit(1, at_most=math.inf),
+    options=("reference", "target"),
+    requires=("reference",),
+)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pkgutil import resolve_name
@@ -11,11 +11,14 @@ from typing import Any
 import pandas as pd
 
 from fitgate.core.json_values import jsonable
+from fitgate_expectations.engines.summary import Summary
 from fitgate_expectations.findings import SEVERITIES, Finding, NotAssessed, Severity
 
 #: The module that draws results. It is found by name when first needed, so that a result depends
 #: on no way of showing it.
 _VIEWS = "fitgate.report.views"
+#: The checks that compare a table with a reference.
+REFERENCE_CHECKS = ("drift", "overlap")
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,12 @@ class Report(Shown):
         The MLflow run, or why a run that should have been recorded was not.
     run_url : str or None
         The run's page, where the store has a UI.
+    summary : Summary or None
+        Counts of the table, without rows, for a later table to be compared with.
+    reference : str or None
+        The name of what `against` compared the table with.
+    earlier_findings : tuple of Finding or None
+        What the gate found in that reference, if both tables went through the whole gate.
 
     Examples
     --------
@@ -112,6 +121,9 @@ class Report(Shown):
     run_id: str | None = None
     recording_error: str | None = None
     run_url: str | None = None
+    summary: Summary | None = field(default=None, compare=False)
+    reference: str | None = None
+    earlier_findings: tuple[Finding, ...] | None = None
 
     def fails(self, severity: Severity) -> bool:
         """Whether a finding of this severity fails the gate."""
@@ -136,7 +148,36 @@ class Report(Shown):
         none = pd.DataFrame(columns=["row", "column", "value", "check", "code"])
         return pd.concat(found, ignore_index=True) if found else none
 
+    @property
+    def gate_findings(self) -> tuple[Finding, ...] | None:
+        """The findings about the table itself, unless it was only compared with a reference."""
+        if all(one.check in REFERENCE_CHECKS for one in self.measurements):
+            return None
+        return tuple(one for one in self.findings if one.check not in REFERENCE_CHECKS)
+
+    @property
+    def new_findings(self) -> tuple[Finding, ...]:
+        """The gate's findings that the reference did not have, or not for all their columns."""
+        if self.earlier_findings is None:
+            return ()
+        known = _faults(self.earlier_findings)
+        return tuple(one for one in self.gate_findings or () if not _faults([one]) <= known)
+
+    @property
+    def gone_findings(self) -> tuple[Finding, ...]:
+        """The reference's findings that this table has for none of their columns."""
+        ran = {one.check for one in self.measurements}
+        left, earlier = _faults(self.findings), self.earlier_findings or ()
+        return tuple(one for one in earlier if one.check in ran and left.isdisjoint(_faults([one])))
+
     def to_dict(self) -> dict[str, Any]:
         """The report as strict JSON values."""
-        shown = {name: value for name, value in vars(self).items() if name != "correlations"}
+        hidden = ("correlations", "summary", "earlier_findings")
+        shown = {name: value for name, value in vars(self).items() if name not in hidden}
+        if self.earlier_findings is not None:
+            shown |= {"new_findings": self.new_findings, "gone_findings": self.gone_findings}
         return {"passed": self.passed, "run_id": self.run_id, **jsonable(shown)}
+
+
+def _faults(findings: Iterable[Finding]) -> set[tuple[str, str, str]]:
+    return {(one.check, one.code, name) for one in findings for name in one.columns or ("",)}

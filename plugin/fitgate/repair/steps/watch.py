@@ -1,14 +1,88 @@
 """Judges new data against the training table."""
 
-from typing import Self
+import warnings
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
+import pandas as pd
+
+from fitgate.core.decisions import Decision
+from fitgate.core.results import REFERENCE_CHECKS
+from fitgate.gate.run import summary_of
 from fitgate.repair.draft import Draft
 from fitgate.repair.steps.base import Step
+from fitgate_expectations.checks.drift import DRIFT, FEWEST_ROWS, judge_drift
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.engines.reference import Reference
+from fitgate_expectations.engines.summary import Summary
+from fitgate_expectations.findings import Finding
+from fitgate_expectations.wording import command, counted, option
+
+if TYPE_CHECKING:
+    from fitgate_expectations.engines.spark.rows import Rows
+
+_MOST_TOLD = 5
 
 
+@dataclass(frozen=True, eq=False)
 class Watch(Step):
+    """Changes nothing, and warns of a batch that differs from the training table.
+
+    What single cells show, such as an unseen level, is left to the step that reads them.
+    """
+
     name = "watch"
 
+    summary: Summary
+
     @classmethod
-    def fit(cls, draft: Draft) -> Self | None:
-        return None
+    def fit(cls, draft: Draft) -> Self:
+        return cls((), summary_of(draft.table, draft.settings))
+
+    def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if len(frame) >= FEWEST_ROWS and (changes := self._changes(frame)):
+            from fitgate.repair.recipe import NewDataWarning
+
+            told = [finding.seen for finding in changes[:_MOST_TOLD]]
+            if rest := len(changes[_MOST_TOLD:]):
+                check = f"{command('check')} with {option('against')}"
+                told.append(f"And {counted(rest, 'more change')}, which {check} lists.")
+            warnings.warn(" ".join(told), NewDataWarning, stacklevel=3)
+        return frame
+
+    def transform_spark(self, rows: "Rows") -> "Rows":
+        return rows  # a transformation on Spark runs no job
+
+    @classmethod
+    def review(cls, findings: Iterable[Finding], draft: Draft) -> Iterable[Finding]:
+        """No repair undoes a change from the reference, unless it drops the column."""
+        dropped = set(draft.inputs).difference(draft.profile.names, draft.needed)
+        changes = [one for one in draft.findings_before if one.check in REFERENCE_CHECKS]
+        return [*findings, *(f for f in changes if not (f.columns and dropped >= set(f.columns)))]
+
+    def restricted_to(self, names: Collection[str]) -> Self:
+        return replace(self, summary=self.summary.narrowed(names))
+
+    def state(self) -> dict[str, Any]:
+        return self.summary.to_dict()
+
+    @classmethod
+    def from_state(cls, decisions: tuple[Decision, ...], state: Mapping[str, Any]) -> Self:
+        return cls(decisions, Summary.from_dict(state))
+
+    def _changes(self, frame: pd.DataFrame) -> list[Finding]:
+        profile, reference = FrameProfile(frame), Reference("", self.summary, is_for_scoring=True)
+        names = [name for name in profile.names if name != self.summary.target]
+        verdict = judge_drift(profile, names, DRIFT.limit.default, reference)
+        empty = {(name,) for name, share in verdict.details["gap_shares"].items() if share == 1}
+        return [
+            one
+            for one in verdict.findings
+            if one.severity != "info" and one.code != "new_levels" and one.columns not in empty
+        ]
+
+
+def watched_summary(steps: Iterable[Step]) -> Summary | None:
+    """The training table's summary, which a repair from fitgate 0.1.0 lacks."""
+    return next((step.summary for step in steps if isinstance(step, Watch)), None)

@@ -1,0 +1,78 @@
+"""Reads a table as a summary's columns were read, and counts it into the same bins."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.engines.histograms import (
+    Bins,
+    count_remotely,
+    rows_at_hand,
+    some_positions,
+)
+from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.engines.summary import ColumnSummary
+from fitgate_expectations.errors import FitgateError
+from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.drift.histogram import Histogram
+from fitgate_expectations.table import cells
+from fitgate_expectations.table.columns import ORDERED, Column, Kind
+from fitgate_expectations.threads import blocks, in_threads
+
+#: Units, stuck values and relations are judged on at most this many rows.
+SAMPLE_ROWS = 5_000
+_CELLS_PER_TASK = 1_000_000
+
+
+class Counted(NamedTuple):
+    """A column's histogram, and a sample of its `cells` with their encoded `values`.
+
+    `misfits` is the share of the cells, gaps apart, that are not of the summary's kind.
+    """
+
+    histogram: Histogram
+    cells: pd.Series
+    values: Floats
+    misfits: float
+
+
+def count_like(profile: Profile, summaries: Sequence[ColumnSummary]) -> list[Counted]:
+    """Each of these columns of a table, over all its rows. No kind is inferred."""
+    if not summaries:
+        return []
+    held = rows_at_hand(profile, [one.column.name for one in summaries])
+    positions = some_positions(held.row_count, SAMPLE_ROWS)
+    groups = blocks(len(summaries), max(1, _CELLS_PER_TASK // held.row_count))
+    parts = in_threads(lambda some: [_count(held, s, positions) for s in summaries[some]], groups)
+    counted = [one for part in parts for one in part]
+    if held.row_count != profile.row_count:
+        readable = [at for at, one in enumerate(counted) if one.misfits < 1]
+        bins = [Bins(summaries[at].column, summaries[at].histogram.cuts) for at in readable]
+        for at, whole in zip(readable, count_remotely(profile, held, bins), strict=True):
+            counted[at] = counted[at]._replace(histogram=whole)
+    return counted
+
+
+def _count(held: FrameProfile, summary: ColumnSummary, positions: Ints) -> Counted:
+    series = held.series(summary.column.name)
+    values, misfits = _read(summary.column, series)
+    histogram = Histogram.of(np.sort(values), summary.histogram.cuts)
+    if len(positions) < len(series):
+        series, values = series.take(positions), values[positions]
+    return Counted(histogram, series, values, misfits)
+
+
+def _read(column: Column, series: pd.Series) -> tuple[Floats, float]:
+    if column.kind is Kind.DATE:
+        is_other = cells.holds_numbers(series)
+    else:
+        is_other = column.kind in ORDERED and cells.holds_times(series)
+    if is_other and series.count():
+        return np.full(len(series), np.nan), 1.0
+    try:
+        return column.encode(series), 0.0
+    except FitgateError:
+        return np.full(len(series), np.nan), 1.0

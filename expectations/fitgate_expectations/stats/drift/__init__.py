@@ -1,0 +1,1 @@
+"""Whether a column, or its relation to the others, differs between two tables."""
