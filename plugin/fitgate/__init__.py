@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from fitgate.studies import compare_imputers as compare_imputers
     from fitgate.studies import compare_rebalancers as compare_rebalancers
     from fitgate.studies import compare_selectors as compare_selectors
+    from fitgate_expectations.engines.summary import Summary as Summary
     from fitgate_expectations.errors import FitgateError as FitgateError
     from fitgate_expectations.findings import Finding as Finding
     from fitgate_expectations.findings import NotAssessed as NotAssessed
@@ -84,6 +85,7 @@ else:
         "fitgate.repair.recipe": ["NewDataWarning", "Recipe"],
         "fitgate.repair.result": ["FixResult"],
         "fitgate.studies": ["compare_imputers", "compare_rebalancers", "compare_selectors"],
+        "fitgate_expectations.engines.summary": ["Summary"],
         "fitgate_expectations.errors": ["FitgateError"],
         "fitgate_expectations.findings": ["Finding", "NotAssessed"],
         "fitgate_expectations.stats.missing.mcar": ["McarResult"],

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from fitgate.against import open_against
 from fitgate.core.keywords import Names, takes_options
 from fitgate.core.results import Report
 from fitgate.core.settings import Settings
-from fitgate.gate.opening import open_table
 from fitgate.recording import check_table, fix_table, warned
 from fitgate.repair.result import FixResult
 from fitgate_expectations import defaults
@@ -146,7 +146,7 @@ def check(
     (False, 'correlation', ('height', 'inches'))
     """
     settings = Settings.among(locals())
-    return warned(check_table(open_table(table, settings), settings, suite))
+    return warned(check_table(*open_against(table, settings, against), suite))
 
 
 @takes_options
@@ -260,7 +260,7 @@ duplicates_threshold, mcar_alpha
     (True, ['height'])
     """
     settings = Settings.among(locals())
-    return warned(fix_table(open_table(table, settings), settings))
+    return warned(fix_table(*open_against(table, settings, against, for_repair=True)))
 
 
 @takes_options

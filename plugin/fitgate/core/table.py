@@ -6,6 +6,7 @@ from typing import Any
 
 from fitgate.core.settings import Settings
 from fitgate_expectations.engines.profile import Profile
+from fitgate_expectations.engines.reference import Reference
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Table:
 
     `given` is the data as it was passed or read, and `name` what a report calls it. A table from
     a file has its `path`, the `files.Source` that writes it back, and `notes` on how it was read.
-    `tags` go on its run.
+    `tags` go on its run, and the gate compares it with any `reference`.
     """
 
     given: Any
@@ -24,6 +25,7 @@ class Table:
     source: Any = None
     notes: tuple[str, ...] = ()
     tags: Mapping[str, str] = field(default_factory=dict)
+    reference: Reference | None = None
 
 
 def feature_names(profile: Profile, settings: Settings) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fitgate.core.decisions import Decision
 from fitgate.core.json_values import jsonable
 from fitgate.core.results import Report, Shown
+from fitgate_expectations.engines.summary import Summary
 from fitgate_expectations.table.cells import Level
 
 if TYPE_CHECKING:  # showing a report must not load scikit-learn
@@ -77,6 +78,12 @@ class FixResult(Shown):
     def signal(self) -> Mapping[str, Any] | None:
         """Held-out scores, as `signal["linear"]["before"]` or `signal["trees"]["after"]`."""
         return next((m.details for m in self.after.measurements if m.check == "signal"), None)
+
+    @property
+    def summary(self) -> Summary | None:
+        """Counts of the input, in which only the columns that the repair needs can break."""
+        needed = {column.name for column in self.recipe.needed}
+        return self.before.summary and self.before.summary.needing(needed)
 
     def transform(self, table: Any) -> Any:
         """New data with the same columns and fills. It is never resampled."""
