@@ -11,6 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import skops.io
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
@@ -139,7 +140,10 @@ class ServedPipeline:
 
     def predict(self, model_input: Any) -> Any:
         """Class probabilities, or else predictions."""
-        rows = self.repair.predict(model_input)
+        rows, recipe = pd.DataFrame(model_input), self.repair.recipe
+        if isinstance(rows.columns, pd.RangeIndex):  # an array, matched by position
+            rows = rows.set_axis([n for n in recipe.inputs if n != recipe.settings.target], axis=1)
+        rows = self.repair.predict(rows)
         if not hasattr(self.estimator, "feature_names_in_"):
             rows = rows.to_numpy()
         return getattr(self.estimator, "predict_proba", self.estimator.predict)(rows)

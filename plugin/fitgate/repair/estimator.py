@@ -172,7 +172,10 @@ class Repair(TransformerMixin, Remedy):
         frame = frame.take(list(positions.values()), axis=1)
         if not (self._by_name and is_table(X)):
             frame = frame.set_axis(self.columns_in_, axis=1)
-        return like_input(X, self.recipe_.transform(frame))
+        repaired = self.recipe_.transform(frame)
+        if repaired.columns.inferred_type == "mixed-integer":  # which the next step would refuse
+            repaired = repaired.rename(columns=str)
+        return like_input(X, repaired)
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
         """Fit, then transform."""
