@@ -202,7 +202,7 @@ def test_blocks_may_end_anywhere(saved, monkeypatch, end, encoding):
     cells = ["é", '5" nail', "a,b"] * 20 + [f"one{end}2,two", "z"] * 20
     rows = [f'{n},"{c}"' if "," in c else f"{n},{c}" for n, c in enumerate(cells)]
     text = end.join(["Größe", "", "n,word", *rows, ""])
-    monkeypatch.setattr("fitgate.files.delimited._BLOCK_BYTES", 50)
+    monkeypatch.setattr("fitgate.files.delimited_blocks._BLOCK_BYTES", 50)
     frame = read_table(saved(text, encoding=encoding or "utf-8"), encoding=encoding)
     assert frame.to_dict("list") == {"n": list(range(100)), "word": cells}
     with pytest.raises(FitgateError, match="Line 124 has 3 cells"):

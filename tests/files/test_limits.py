@@ -50,7 +50,7 @@ def test_a_parquet_folder_is_counted_before_it_is_read(monkeypatch):
     for part in range(150):
         os.link("one", f"t.parquet/part-{part}.parquet")
     monkeypatch.delattr(pq.ParquetFile, "read")
-    with pytest.raises(FitgateError, match="limit in memory is 100,000,000"):
+    with pytest.raises(FitgateError, match="150,000,000 rows"):
         read_table("t.parquet")
 
 

@@ -163,3 +163,15 @@ def test_refusals_of_the_web(web, saved):
 )
 def test_how_a_url_is_shown(typed, shown):
     assert str(locate(typed)) == shown
+
+
+def test_the_command_repairs_from_the_web_to_a_bucket(run, s3, web, store, store_file, independent):
+    independent(80, "abc", gaps=0.05).assign(y=[0, 1] * 40).to_csv("table.csv", index=False)
+    url = f"http://ann:hunter2@{web}/table.csv?key=s1gnature"
+    ended = run("fix", url, "--target", "y", "-o", "s3://data/fixed.csv", "--report", "page.html")
+    assert ended.status == 0 and "s3://data/fixed.csv" in ended.out
+    assert read_table("s3://data/fixed.csv").count().tolist() == [80] * 4
+    recorded = [file.read_bytes() for file in store_file.parent.rglob("*") if file.is_file()]
+    everything = b"".join([*recorded, Path("page.html").read_bytes(), str(ended).encode()])
+    assert f"http://{web}/table.csv".encode() in everything
+    assert b"hunter2" not in everything and b"s1gnature" not in everything

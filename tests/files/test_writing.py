@@ -170,7 +170,7 @@ def test_a_report_harms_no_other_file(report):
 
 @given(rows=st.lists(st.integers(-1, 39), min_size=1, max_size=60), ordered=st.integers(0, 60))
 def test_rows_in_any_order_keep_their_spelling(saved, monkeypatch, rows, ordered):
-    monkeypatch.setattr("fitgate.files.delimited._BLOCK_BYTES", 40)
+    monkeypatch.setattr("fitgate.files.delimited_blocks._BLOCK_BYTES", 40)
     lines = [f"+{row},{row}.5{'0' * (row % 3)}" for row in range(40)]
     source = read_source(saved("\n".join(["a,b", *lines])))
     rows = sorted(rows[:ordered]) + rows[ordered:]

@@ -1,8 +1,8 @@
 """CSV and TSV. The first lines settle the layout, and Arrow parses the rest in blocks."""
 
 import csv
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,9 +10,9 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
 
 from fitgate.files.arrays import offsets_and_bytes
+from fitgate.files.delimited_blocks import BlockParser
 from fitgate.files.layout import SAMPLE_ROWS, Layout, find_layout, is_value, usual_width
 from fitgate.files.options import ReadOptions
 from fitgate.files.paths import format_of
@@ -22,13 +22,11 @@ from fitgate.files.spelling import Speller
 from fitgate.files.streams import open_bytes, read_lines
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import MAX_CELL_CHARACTERS, MAX_LINE_CHARACTERS
-from fitgate_expectations.threads import blocks, in_threads, thread_count
+from fitgate_expectations.threads import blocks, in_threads
 from fitgate_expectations.wording import counted, option
 
 # On a tie the earlier wins: a comma in every row may be a decimal mark, and a tab is never one.
 _SEPARATORS = "\t;|,"
-_BLOCK_BYTES = 8 << 20
-_MOST_BLOCKS_AT_ONCE = 8
 
 
 def read(path: Path, options: ReadOptions, notes: Notes) -> Grid:
@@ -54,7 +52,8 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Grid:
         padded_quotes,
         notes,
     )
-    return Grid(layout.names, body.batches, separator, layout.unnamed)
+    later = None if padded_quotes else body.later_batches
+    return Grid(layout.names, body.batches, separator, layout.unnamed, later_batches=later)
 
 
 def _first_lines(path: Path, options: ReadOptions) -> tuple[list[str], bool]:
@@ -141,58 +140,32 @@ class _Body:
     notes: Notes
 
     def batches(self) -> Iterator[pa.RecordBatch]:
+        return self._read(BlockParser(self.layout, self.separator, self._is_filler))
+
+    def later_batches(
+        self, numbers: Mapping[str, pa.DataType], gap_words: Collection[str]
+    ) -> Iterator[pa.RecordBatch]:
+        parser = BlockParser(self.layout, self.separator, self._is_filler, numbers, gap_words)
+        return islice(self._read(parser), 1, None)
+
+    def _read(self, parser: BlockParser) -> Iterator[pa.RecordBatch]:
         if _version(self.path) != self.version:
             raise FitgateError(f"{self.path.name!r} has changed since it was read. Run again.")
-        batches = map(self._unquoted, self._parsed())
+        batches = map(self._unquoted, self._parsed(parser))
         return data_rows(batches, self.layout.header, self.options, self.notes)
 
-    def _parsed(self) -> Iterator[pa.RecordBatch]:
-        """Blocks go to Arrow in threads, until one is not plainly a row to each line."""
-        encoding = self.options.encoding
-        # Each column of each block costs a few calls, so wide tables get larger blocks.
-        size = _BLOCK_BYTES * min(8, 1 + len(self.layout.names) // 250)
-        with open_bytes(self.path, encoding) as stream, closing(self._lines()) as lines:
+    def _parsed(self, parser: BlockParser) -> Iterator[pa.RecordBatch]:
+        """Blocks go to Arrow, until one is not plainly a row to each line."""
+        lines, done = read_lines(self.path, self.options.encoding or "utf-8"), 0
+        with open_bytes(self.path, self.options.encoding) as stream:
             for line in islice(lines, self.lines_above):
                 stream.read(len(line.encode()))
-            done = 0
-            parts = iter(lambda: (stream.read(size), stream.readline(_BLOCK_BYTES)), (b"", b""))
-            while group := list(islice(parts, min(thread_count(), _MOST_BLOCKS_AT_ONCE))):
-                for part, table in zip(group, in_threads(self._table, group), strict=True):
-                    if table is None:
-                        yield from text_batches(self._rows_after(done, lines), self.layout.names)
-                        return
-                    done += sum(map(len, part))
-                    yield from table.to_batches()
-
-    def _lines(self) -> Any:
-        return read_lines(self.path, self.options.encoding or "utf-8")
-
-    def _table(self, parts: tuple[bytes, bytes]) -> pa.Table | None:
-        if len(parts[1]) == _BLOCK_BYTES:  # the block ends inside a line
-            return None
-        block, names = b"".join(parts), self.layout.names
-        try:
-            table = arrow_csv.read_csv(
-                pa.py_buffer(block),
-                arrow_csv.ReadOptions(
-                    use_threads=False, block_size=len(block) + 1, column_names=names
-                ),
-                arrow_csv.ParseOptions(
-                    delimiter=self.separator,
-                    ignore_empty_lines=len(names) > 1,
-                    invalid_row_handler=lambda row: (
-                        "skip" if self._is_filler(row.text) else "error"
-                    ),
-                ),
-                arrow_csv.ConvertOptions(
-                    check_utf8=not block.isascii(), column_types=dict.fromkeys(names, pa.string())
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        # Arrow lets a stray quote swallow the rows after it, and the block may end inside a cell.
-        cells = (chunk for column in table.columns for chunk in column.chunks)
-        return None if b'"' in block and any(map(_has_line_break, cells)) else table
+            for size, batches in parser.parse_all(stream):
+                if batches is None:
+                    yield from text_batches(self._rows_after(done, lines), self.layout.names)
+                    return
+                done += size
+                yield from batches
 
     def _rows_after(self, size: int, lines: Iterator[str]) -> Iterator[list[str]]:
         """The rows past the body's first bytes. Python is slower, but can name a broken line."""
@@ -222,11 +195,6 @@ class _Body:
             return batch
         columns = [pc.replace_substring_regex(c, r'^ +"([^"]*)" *$', r"\1") for c in batch.columns]
         return pa.record_batch(columns, schema=batch.schema)
-
-
-def _has_line_break(text: pa.Array) -> bool:
-    cells = offsets_and_bytes(text)[1]
-    return bool(cells.min(initial=255) <= ord("\r") and ((cells == 10) | (cells == 13)).any())
 
 
 def write(speller: Speller, stream: Any, separator: str) -> None:

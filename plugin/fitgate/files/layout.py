@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pandas as pd
@@ -119,13 +119,8 @@ class _Body:
 
     def __init__(self, rows: Sequence[Row], width: int) -> None:
         self.rows = [row[:_MOST_VOTING_COLUMNS] for row in rows if len(row) == width]
-        self.cells, self.typed = [], []
-        for column in zip(*self.rows, strict=True):
-            self.cells.append(list(filter(_present, column)))
-            # Most columns are settled by their first cells.
-            first = self.cells[-1][:_SETTLING_CELLS]
-            judged = first if all(map(is_value, first)) else self.cells[-1]
-            self.typed.append(2 * sum(map(is_value, judged)) > len(judged))
+        self.cells: list[Row] = list(zip(*self.rows, strict=True))
+        self.typed = list(map(_mostly_values, self.cells))
 
     def votes(self, row: Row) -> tuple[list[str], list[str]]:
         """The row's cells above columns of values: those unlike the rest, and those like them."""
@@ -143,8 +138,19 @@ class _Body:
         return [
             cell in cells
             for cell, cells, typed in zip(row, self.cells, self.typed, strict=False)
-            if not typed and _present(cell) and (cell in cells or 4 * len(set(cells)) < len(cells))
+            if not typed and _present(cell) and (cell in cells or _has_few_levels(cells))
         ]
+
+
+def _mostly_values(column: Row) -> bool:
+    first = list(islice(filter(_present, column), _SETTLING_CELLS))
+    cells = first if all(map(is_value, first)) else list(filter(_present, column))
+    return 2 * sum(map(is_value, cells)) > len(cells)
+
+
+def _has_few_levels(column: Row) -> bool:
+    cells = list(filter(_present, column))
+    return 4 * len(set(cells)) < len(cells)
 
 
 def _present(cell: str) -> bool:

@@ -48,8 +48,8 @@ def read(path: Path, options: ReadOptions) -> Source:
         with pq.ParquetFile(file.absolute()) as opened:
             rows += opened.metadata.num_rows
             fields.update(opened.schema_arrow.names)
-            require_size(rows, len(fields))
             described = (opened.schema_arrow.pandas_metadata or {}).get("columns", [])
+    require_size(rows, len(fields))
     saved_as = {column["field_name"]: column for column in described}
     notes = Notes()
     tables = in_threads(_table, files, [notes] * len(files))
@@ -117,7 +117,7 @@ def _partition_columns(
 ) -> dict[str, pa.Array]:
     """The columns that folders such as `year=2024` stand for. Arrow would read 007 as 7."""
     keys = [
-        dict(map(unquote, part.split("=", 1)) for part in file.parts[:-1] if "=" in part)
+        {unquote(k): unquote(v) for k, v in re.findall("([^/=]+)=([^/]*)/", file.as_posix())}
         for file in files
     ]
     file_of_row = np.repeat(np.arange(len(files)), list(map(len, tables))) if any(keys) else None

@@ -151,7 +151,7 @@ def _first_rows(grid: Grid, rows: int) -> Grid:
                 yield batch[:left]
             left -= batch.num_rows
 
-    return replace(grid, batches=batches)
+    return replace(grid, batches=batches, later_batches=None)
 
 
 def _unmatched_gaps(options: ReadOptions, frame: pd.DataFrame) -> Iterator[str]:

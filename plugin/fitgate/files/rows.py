@@ -40,8 +40,9 @@ def within_limits(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]
     for batch in batches:
         rows += batch.num_rows
         require_size(rows, batch.num_columns)
-        for name, text in zip(batch.schema.names, batch.columns, strict=True):
-            require_short_cells(name, text)
+        for position, kind in enumerate(batch.schema.types):
+            if kind == pa.string():
+                require_short_cells(batch.field(position).name, batch[position])
         yield batch
 
 
@@ -55,34 +56,49 @@ def data_rows(
     batches: Iterable[pa.RecordBatch], header: Row | None, options: ReadOptions, notes: Notes
 ) -> Iterator[pa.RecordBatch]:
     """The batches without rules, repeats of the header and, unless they are wanted, empty rows."""
-    unwanted: dict[str, Sequence[str]] = {}
-    if header and not all(map(is_value, filter(None, header))):
-        unwanted["Rows that repeat the header were skipped."] = header
     for batch in within_limits(batches):
-        if batch.num_columns > 1:  # in a single column, an empty cell is a gap like any other
-            for note, cells in unwanted.items():
-                batch = _without(batch, _rows_of(batch, cells, _PADDING), note, notes)
-            # Dashes alone are a rule under the header, or units where there are none.
-            empty = _rows_of(batch, [""] * batch.num_columns, _PADDING + "-")
-            if empty is not None and options.keep_empty_rows:
-                empty = pc.and_(empty, pc.match_substring(batch[0], "--"))
-            batch = _without(batch, empty, "Empty rows were skipped.", notes)
+        repeats = _repeats(batch, header)
+        batch = _without(batch, repeats, "Rows that repeat the header were skipped.", notes)
+        empty = _empty(batch)
+        if empty is not None and options.keep_empty_rows:
+            empty = pc.and_(empty, pc.match_substring(batch[0], "--"))
+        batch = _without(batch, empty, "Empty rows were skipped.", notes)
         if batch.num_rows:
             yield batch
 
 
+def may_hold_decoration(batch: pa.RecordBatch, header: Row | None) -> bool:
+    """Whether `data_rows` might leave out a row, if it saw the batch's numbers as text."""
+    return _repeats(batch, header) is not None or _empty(batch) is not None
+
+
+def _repeats(batch: pa.RecordBatch, header: Row | None) -> pa.Array | None:
+    unlike_data = header and not all(map(is_value, filter(None, header)))
+    return _rows_of(batch, header, _PADDING) if header and unlike_data else None
+
+
+def _empty(batch: pa.RecordBatch) -> pa.Array | None:
+    """Dashes alone are a rule under the header, or units where there are none."""
+    return _rows_of(batch, [""] * batch.num_columns, _PADDING + "-")
+
+
 def _rows_of(batch: pa.RecordBatch, cells: Row, padding: str) -> pa.Array | None:
-    """Which rows hold just these cells, or None once it is clear that none does."""
-    same = pa.scalar(True)
+    """Which rows may hold just these cells, or None once it is clear that none does."""
+    if batch.num_columns == 1:  # there, an empty cell is a gap like any other
+        return None
+    same = pa.repeat(True, batch.num_rows)
     for position, cell in enumerate(cells):
-        same = pc.and_(same, pc.equal(pc.utf8_trim(batch[position], padding), cell))
-        if not pc.any(same).as_py():
+        if (column := batch[position]).type == pa.string():
+            same = pc.and_(same, pc.equal(pc.utf8_trim(column, padding), cell))
+        elif not is_value(cell):
+            same = pc.and_(same, column.is_null(nan_is_null=True))
+        if not same.true_count:
             return None
     return same
 
 
 def _without(batch: pa.RecordBatch, rows: pa.Array, note: str, notes: Notes) -> pa.RecordBatch:
-    if rows is None or not pc.any(rows).as_py():
+    if rows is None or not rows.true_count:
         return batch
     notes.add(note)
     return batch.filter(pc.invert(rows))

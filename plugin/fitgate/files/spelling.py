@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fitgate.files.arrays import from_series, matches, without
-from fitgate.files.source import Grid, Source, Style
+from fitgate.files.source import Source, Style
 from fitgate_expectations.table.frames import column_names
 from fitgate_expectations.threads import blocks, in_threads
 
@@ -143,25 +143,26 @@ class Speller:
     def blocks(self) -> Iterator[list[Cells]]:
         """Each block of rows, column by column."""
         size, count = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // len(self.names)), len(self.names)
-        everything = [(slice(0, len(self.rows)), {}, self.rows)]
-        stretches = self._stretches(self._grid) if self._grid and self._as_read else everything
-        for stretch, text, slots in stretches:
+        for stretch, text, slots in self._stretches():
             for part in blocks(stretch.stop - stretch.start, size):
                 block = slice(stretch.start + part.start, stretch.start + part.stop)
                 shared = ([block] * count, map(text.get, self.names), [slots[part]] * count)
                 yield in_threads(self._cells, range(count), *shared)
 
-    def _stretches(self, grid: Grid) -> Iterator[tuple[slice, dict[str, pa.Array], Rows]]:
+    def _stretches(self) -> Iterator[tuple[slice, dict[str, pa.Array], Rows]]:
         """Stretches of output rows, some of the source's text, and each row's place in that.
 
         Text is held back only for the rows that come after the output leaves the source's order.
         """
+        if not (self._grid and self._as_read):
+            yield slice(0, len(self.rows)), {}, self.rows
+            return
         names, reached = list(self._as_read), np.maximum.accumulate(self.rows)
         turns = np.flatnonzero((self.rows >= 0) & (self.rows < reached))
         in_order = int(turns[0]) if len(turns) else len(self.rows)
         late = np.unique(self.rows[in_order:][self.rows[in_order:] >= 0])
         held, start, done = [], 0, 0
-        for batch in grid.batches():
+        for batch in self._grid.batches():
             batch, end = batch.select(names), start + batch.num_rows
             stop = int(np.searchsorted(reached[:in_order], end))
             text = dict(zip(names, batch.columns, strict=True))

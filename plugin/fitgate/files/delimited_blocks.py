@@ -1,0 +1,126 @@
+"""Parses delimited text in blocks with Arrow, straight to numbers where that loses nothing."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, count, repeat
+from threading import Lock
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from fitgate.files.arrays import offsets_and_bytes
+from fitgate.files.layout import Layout
+from fitgate.files.rows import may_hold_decoration
+from fitgate_expectations.threads import blocks, in_threads
+
+_BLOCK_BYTES = 4 << 20
+_BLOCKS_AT_ONCE = 16
+_CACHED_BYTES = 1 << 19
+
+#: The rows of a block, or None unless each of its lines is plainly a row.
+Parsed = Sequence[pa.RecordBatch] | None
+
+
+@dataclass(frozen=True)
+class BlockParser:
+    """`numbers` gives the types of some columns, among whose cells `gap_words` are gaps."""
+
+    layout: Layout
+    separator: str
+    is_filler: Callable[[str], bool]
+    numbers: Mapping[str, pa.DataType] = field(default_factory=dict)
+    gap_words: Collection[str] = ()
+
+    def parse_all(self, stream: IO[bytes]) -> Iterator[tuple[int, Parsed]]:
+        """The size and the rows of each block. The first is short, and is parsed alone."""
+        # Each column of each block costs a few calls, so wide tables get larger blocks.
+        scale = min(8, 1 + len(self.layout.names) // 125)
+        turns, reading = count(), Lock()
+
+        def parse_next(size: int) -> tuple[int, int, Parsed]:
+            with reading:
+                turn, start, end = next(turns), stream.read(size), stream.readline(_BLOCK_BYTES)
+            block = b"".join((start, end))
+            return (
+                turn,
+                len(block),
+                self._parse(block) if block and len(end) < _BLOCK_BYTES else None,
+            )
+
+        full = [_BLOCK_BYTES * scale] * (_BLOCKS_AT_ONCE // scale)
+        for sizes in chain([[full[0] // 4]], repeat(full)):
+            for _, size, batches in sorted(in_threads(parse_next, sizes)):
+                if not size:
+                    return
+                yield size, batches
+
+    def _parse(self, block: bytes) -> Parsed:
+        """The rows, as text if any number is in doubt."""
+        table = self._table(block, self.numbers) if self.numbers else None
+        if table is None or self._hides_text(block, table):
+            table = self._table(block, {})
+        if table is None:
+            return None
+        # Arrow lets a stray quote swallow the rows after it, and the block may end inside a cell.
+        text = (chunk for c in table.columns if c.type == pa.string() for chunk in c.chunks)
+        return None if b'"' in block and any(map(_has_line_break, text)) else table.to_batches()
+
+    def _table(self, block: bytes, numbers: Mapping[str, pa.DataType]) -> pa.Table | None:
+        names = self.layout.names
+        try:
+            return csv.read_csv(
+                pa.py_buffer(block),
+                csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
+                csv.ParseOptions(
+                    delimiter=self.separator,
+                    ignore_empty_lines=len(names) > 1,
+                    invalid_row_handler=lambda row: "skip" if self.is_filler(row.text) else "error",
+                ),
+                csv.ConvertOptions(
+                    check_utf8=not block.isascii(),
+                    column_types={**dict.fromkeys(names, pa.string()), **numbers},
+                    null_values=["", *self.gap_words],
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+
+    def _hides_text(self, block: bytes, table: pa.Table) -> bool:
+        """Whether a number may have been a code, or a row of numbers no row of data."""
+        if any(may_hold_decoration(batch, self.layout.header) for batch in table.to_batches()):
+            return True
+        letters, separator = np.frombuffer(block, np.uint8), ord(self.separator)
+        if not len(zeros := _leading_zeros(letters, separator)):
+            return False
+        ends = np.flatnonzero((letters == separator) | (letters == ord("\n")))
+        if len(ends) + (not block.endswith(b"\n")) != table.num_rows * table.num_columns:
+            return True  # such as with a separator in quotes, so the columns cannot be counted
+        columns = np.unique(np.searchsorted(ends, zeros) % table.num_columns)
+        return any(table.column_names[column] in self.numbers for column in columns)
+
+
+def _leading_zeros(letters: NDArray[np.uint8], separator: int) -> NDArray[np.intp]:
+    """Where 007 or 0x7 starts after a separator, a space, a quote or a sign. Arrow reads 7."""
+    found = [np.flatnonzero(letters[:-1][:1] == ord("0"))]  # nothing stands before the first cell
+    for part in blocks(len(letters) - 2, _CACHED_BYTES):
+        before, here, after = (letters[part.start + n : part.stop + n] for n in range(3))
+        starts = before < ord(".")
+        if separator >= ord("."):
+            starts |= before == separator
+        starts &= (here == ord("0")) & (after >= ord("0"))
+        if starts.any():
+            found.append(np.flatnonzero(starts) + part.start + 1)
+    zeros = np.concatenate(found)
+    after = letters[zeros + 1]
+    in_exponent = np.isin(letters[zeros - 1], list(b"+-")) & np.isin(
+        letters[zeros - 2], list(b"eE")
+    )
+    return zeros[np.isin(after, list(b"0123456789xX")) & ~in_exponent]
+
+
+def _has_line_break(text: pa.Array) -> bool:
+    cells = offsets_and_bytes(text)[1]
+    return bool(cells.min(initial=255) <= ord("\r") and ((cells == 10) | (cells == 13)).any())
