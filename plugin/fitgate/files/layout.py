@@ -9,12 +9,12 @@ from itertools import islice, pairwise
 import numpy as np
 import pandas as pd
 
-from fitgate.files.dates import ANY_DATE
-from fitgate.files.numerals import TYPED_GAPS
 from fitgate.files.options import ReadOptions
 from fitgate.files.source import Notes
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import require_size
+from fitgate_expectations.table.dates import ANY_DATE
+from fitgate_expectations.table.gaps import VALUE_GAPS
 from fitgate_expectations.wording import counted, listed, option
 
 Row = Sequence[str]
@@ -154,7 +154,7 @@ def _has_few_levels(column: Row) -> bool:
 
 
 def _present(cell: str) -> bool:
-    return cell.lower().strip("-") not in TYPED_GAPS
+    return cell.lower().strip("-") not in VALUE_GAPS
 
 
 def _filled(row: Row) -> int:

@@ -11,15 +11,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fitgate.files.arrays import among, from_series, to_series, without
+from fitgate.files.arrays import from_series
 from fitgate.files.layout import distinct_names
-from fitgate.files.numerals import without_gaps
 from fitgate.files.options import ReadOptions
 from fitgate.files.rows import require_short_cells
 from fitgate.files.source import Notes, Source
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import require_size
 from fitgate_expectations.table.frames import column_names
+from fitgate_expectations.table.gaps import without_numbers
+from fitgate_expectations.table.text import among, to_series, without
 from fitgate_expectations.threads import in_threads
 
 # Only their logs know which of the files in such a table still count.
@@ -141,7 +142,7 @@ def _series(
     if pa.types.is_nested(values.type):  # as objects, integers beside a gap would become floats
         return pd.Series(pd.arrays.ArrowExtensionArray(values))
     if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
-        values = without_gaps(values, gaps)
+        values = without_numbers(values, gaps)
     elif values.type in (pa.string(), pa.large_string()):
         require_short_cells(name, values)
         values = without(values, among(values, gaps)) if gaps else values
@@ -168,9 +169,12 @@ def write(frame: pd.DataFrame, file: IO[bytes], schema: pa.Schema | None) -> Non
         ],
         names=names,
     )
-    # pandas finds its nullable dtypes again by this description, and fails on a nested one.
-    nested = {field.name: object for field in table.schema if pa.types.is_nested(field.type)}
-    empty = frame.iloc[:0].set_axis(names, axis=1).astype(nested)
+    # pandas finds its nullable dtypes again by this description, and fails on some other dtypes.
+    empty = frame.iloc[:0].set_axis(names, axis=1)
+    for field, dtype in zip(table.schema, frame.dtypes, strict=True):
+        became_text = dtype.name == "category" and not pa.types.is_dictionary(field.type)
+        if pa.types.is_nested(field.type) or isinstance(dtype, pd.SparseDtype) or became_text:
+            empty[field.name] = np.empty(0, object)
     described = pa.Schema.from_pandas(empty, preserve_index=False)
     pq.write_table(table.replace_schema_metadata(described.metadata), file)
 

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fitgate.files.arrays import from_series, matches, without
+from fitgate.files.arrays import from_series, matches
 from fitgate.files.source import Source, Style
 from fitgate_expectations.table.frames import column_names
+from fitgate_expectations.table.text import without
 from fitgate_expectations.threads import blocks, in_threads
 
 Rows = NDArray[np.int64]
