@@ -1,12 +1,12 @@
 """What is left of a dropped column once the kept ones have said what they can of it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from fitgate.remedies.margins import spare_name
-from fitgate_expectations.stats.arrays import Floats
+from fitgate_expectations.stats.arrays import Floats, Mask
 from fitgate_expectations.stats.collinearity.dependence import factor
 from fitgate_expectations.stats.ranks import centre_ranks
 from fitgate_expectations.stats.target.features import standardised
@@ -20,6 +20,10 @@ _LEAST_UNEXPLAINED = 1e-9
 _ROOM = 0.93
 _MOST_RANKED_ROWS = 5000
 _MOST_NAMED, _MOST_PREDICTORS = 2, 12
+_TILT, _MOST_TILTS = 0.15, 12
+
+#: The weight of each standardised predictor, by its position.
+Weights = dict[int, float]
 
 
 class Residual(NamedTuple):
@@ -53,62 +57,90 @@ class Basis:
         self._standard = standardised(np.array(list(self._columns.values())))
         self._ranks = _ranks(self._standard)
         self._precision = factor(self._standard @ self._standard.T).precision
+        vifs = self._precision.diagonal()
+        self._allowed = np.maximum(self._vif_limit, vifs + np.abs(vif_threshold - vifs) / 2)
 
     def add(self, source: str, values: Floats, taken: Collection[str]) -> Residual | None:
         """The residual of a column, unless nothing is left of it, or that would fail the gate."""
         seen, wanted = ~np.isnan(values), standardised(values[None])[0]
         if seen.sum() < 2 * len(self._columns):
             return None
-        chosen: list[int] = []
-        along = self._standard @ wanted
-        while len(chosen) < len(along):
-            more = np.argsort(-np.abs(along), kind="stable").tolist()
-            more = [at for at in more if at not in chosen]
-            chosen += more[:1] if len(chosen) < _MOST_PREDICTORS else more
-            known = standardised(np.where(seen, self._standard[chosen], np.nan))
-            weights = factor(known @ known.T).precision @ (known @ wanted)
-            left = wanted - weights @ known
-            if left @ left < _LEAST_UNEXPLAINED:
-                return None
-            left /= np.linalg.norm(left)
-            along = self._standard @ left
-            if self._joins(left, along):
-                residual = self._residual(source, values, chosen, weights, taken)
-                self._columns[residual.name] = residual.of(
-                    self._columns | {source: values}, fill=True
-                )
-                self._sources[residual.name] = source
+        for weights in self._fits(wanted, seen):
+            if (tilted := self._tilted(wanted, seen, weights)) is not None:
+                residual = self._residual(source, values, tilted, taken)
+                self._join(residual, residual.of(self._columns | {source: values}, fill=True))
                 return residual
         return None
 
-    def _joins(self, standard: Floats, along: Floats) -> bool:
-        """Take in a column that has these correlations with the others, if the gate allows."""
+    def _fits(self, wanted: Floats, seen: Mask) -> Iterator[Weights]:
+        """Regressions on ever more columns, from the first that leaves a low VIF."""
+        chosen: list[int] = []
+        along = self._standard @ wanted
+        while len(chosen) < len(along):
+            more = [
+                at for at in np.argsort(-np.abs(along), kind="stable").tolist() if at not in chosen
+            ]
+            chosen += more[:1] if len(chosen) < _MOST_PREDICTORS else more
+            known = self._on(seen, chosen)
+            weights = factor(known @ known.T).precision @ (known @ wanted)
+            left = wanted - weights @ known
+            if left @ left < _LEAST_UNEXPLAINED:
+                return
+            along = self._standard @ left / np.linalg.norm(left)
+            if self._raises_no_vif(along, _OWN_VIF / (1 - len(along) / len(left))):
+                yield dict(zip(chosen, weights.tolist(), strict=True))
+
+    def _tilted(self, wanted: Floats, seen: Mask, weights: Weights) -> Weights | None:
+        """The nearest weights that pass on ranks too.
+
+        A few large values set a slope that overshoots all the others, which leaves them in the
+        predictor's order.
+        """
+        left = wanted - np.array([*weights.values()]) @ self._on(seen, [*weights])
+        for _ in range(_MOST_TILTS):
+            along = self._standard @ left / np.linalg.norm(left)
+            if not self._raises_no_vif(along, self._vif_limit):
+                break
+            rhos = self._ranks @ _ranks(left[None])[0]
+            if np.abs([along, rhos]).max() < self._correlation_limit:
+                return weights
+            worst = int(np.abs(rhos).argmax())
+            (column,) = self._on(seen, [worst])
+            step = _TILT * np.sign(rhos[worst]) * _deviation(left) / (_deviation(column) or 1)
+            weights, left = weights | {worst: weights.get(worst, 0) + step}, left - step * column
+        return None
+
+    def _on(self, seen: Mask, chosen: list[int]) -> Floats:
+        """Some columns, standardised on the rows where the source is seen."""
+        columns = self._standard[chosen]
+        return columns if seen.all() else standardised(np.where(seen, columns, np.nan))
+
+    def _raises_no_vif(self, along: Floats, own_limit: float) -> bool:
+        """Whether a column with these correlations keeps every VIF, its own too, in bounds."""
         slopes, vifs = self._precision @ along, self._precision.diagonal()
-        unexplained, by_chance = 1 - along @ slopes, len(along) / len(standard)
-        if unexplained < max((1 - by_chance) / _OWN_VIF, 1 / self._vif_limit):
+        unexplained = 1 - along @ slopes
+        if unexplained < 1 / min(own_limit, self._vif_limit):
             return False
-        if (vifs + slopes**2 / unexplained > np.maximum(self._vif_limit, 1.002 * vifs)).any():
-            return False
-        ranks = _ranks(standard[None])
-        if np.abs([along, self._ranks @ ranks[0]]).max() >= self._correlation_limit:
-            return False
+        return bool((vifs + slopes**2 / unexplained <= self._allowed).all())
+
+    def _join(self, residual: Residual, values: Floats) -> None:
+        self._columns[residual.name], self._sources[residual.name] = values, residual.source
+        standard = standardised(values[None])
+        along = self._standard @ standard[0]
+        slopes = np.append(self._precision @ along, -1)
+        update = np.outer(slopes, slopes) / (1 - along @ slopes[:-1])
+        self._precision = np.pad(self._precision, (0, 1)) + update
+        self._allowed = np.append(self._allowed, self._vif_limit)
         self._standard = np.vstack([self._standard, standard])
-        self._ranks, update = np.vstack([self._ranks, ranks]), np.append(slopes, -1)
-        self._precision = np.pad(self._precision, (0, 1)) + np.outer(update, update) / unexplained
-        return True
+        self._ranks = np.vstack([self._ranks, _ranks(standard)])
 
     def _residual(
-        self,
-        source: str,
-        values: Floats,
-        chosen: list[int],
-        weights: Floats,
-        taken: Collection[str],
+        self, source: str, values: Floats, weights: Weights, taken: Collection[str]
     ) -> Residual:
         """The residual in the columns' own units."""
         seen, names, terms = ~np.isnan(values), list(self._columns), []
         mean, spread = float(values[seen].mean()), values[seen].std()
-        for at, weight in zip(chosen, weights, strict=True):
+        for at, weight in weights.items():
             if weight:
                 predictor = self._columns[names[at]]
                 centre = float(np.nanmean(predictor))
@@ -127,3 +159,7 @@ def _ranks(columns: Floats) -> Floats:
     ranks = columns[:, :_MOST_RANKED_ROWS].copy()
     centre_ranks(ranks.T)
     return standardised(ranks)
+
+
+def _deviation(values: Floats) -> float:
+    return float(np.abs(values - np.median(values)).mean())
