@@ -31,6 +31,7 @@ def on_rows_in_memory(**shared):
         fxe.ExpectCorrelationToBeBelow(threshold=0.1, method="kendall", **shared),
         fxe.ExpectAttributeNoiseToBeBelow(**shared),
         fxe.ExpectTargetLeakageToBeBelow(target="species", **shared),
+        fxe.ExpectLabelNoiseToBeBelow(target="species", **shared),
         fxe.ExpectCategoricalAssociationToBeBelow(threshold=0.5, **shared),
         fxe.ExpectMissingnessToBeCompletelyRandom(**shared),
     ]
