@@ -23,6 +23,7 @@ def on_all_rows(**shared):
         fxe.ExpectClassImbalanceToBeBelow(column="sex", **shared),
         fxe.ExpectDuplicateRowsToBeBelow(target="species", **shared),
         fxe.ExpectColumnsToBeInformative(**shared),
+        fxe.ExpectCellsToBeReadable(target="species", **shared),
     ]
 
 

@@ -39,7 +39,7 @@ def column(saved):
         (["EU", "NA", "N/A", "AS"], ["EU", "NA", None, "AS"], "str"),
         (["Li", "Nan", "Na", "null"], ["Li", "Nan", "Na", None], "str"),
         (["$5.6K", "-", "$1.2M", "$80"], [5600, None, 1.2e6, 80], "float64"),
-        (["(80.25)", "3.5"], [-80.25, 3.5], "float64"),
+        (["(80.25)", "3.5-"], [-80.25, -3.5], "float64"),
         (["19:41", "08:00"], ["19:41", "08:00"], "str"),
         (["(1)", "(2)"], ["(1)", "(2)"], "str"),
         (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"], "str"),
@@ -106,7 +106,7 @@ def test_a_small_file_is_typed_like_the_first(saved):
 
 
 def test_the_last_row_of_a_long_file_counts(saved, monkeypatch, tmp_path):
-    monkeypatch.setattr("fitgate.files.delimited._BLOCK_BYTES", 1024)
+    monkeypatch.setattr("fitgate.files.delimited_blocks._BLOCK_BYTES", 1024)
     path = saved("a,b,c,d\n" + "1,2,3,4\n" * 1000 + "1.50,007,NA,x\n")
     source = read_source(path)
     assert source.frame.dtypes.astype(str).tolist() == ["float64", "str", "Int64", "str"]

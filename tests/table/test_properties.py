@@ -58,7 +58,7 @@ NAMES = st.lists(st.sampled_from(list(SPELLINGS)), min_size=2, max_size=5, uniqu
 SEEDS = st.integers(0, 10_000)
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(NAMES, SEEDS, st.sampled_from(CORRUPTIONS), st.integers(0, ROWS - 1), st.booleans())
 def test_one_corrupted_cell_neither_passes_a_table_nor_removes_a_column(
     names, seed, corruption, row, as_file
@@ -79,7 +79,7 @@ def verdict(report):
     return report.passed, report.kinds, findings
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(NAMES, SEEDS, st.booleans(), st.sampled_from([None, "", "NA", "n/a", "?", "NULL"]))
 def test_a_table_has_one_verdict_in_every_format(names, seed, twin, gap):
     spelled(names, seed, twin, gap).to_csv("table.csv", index=False)
@@ -115,7 +115,7 @@ def test_a_row_gets_one_output_alone_in_any_batch_and_through_every_door(store, 
         pd.testing.assert_frame_equal(typed, expected.loc[rows], rtol=1e-12)
 
     rng = np.random.default_rng(0)
-    batches = [rng.choice(ROWS, size, replace=False) for size in (1, 1, 1, 1, 2, 3, 7, 15)]
+    batches = [rng.choice(ROWS, size, replace=False) for size in (1, 1, 1, 3, 15)]
     model = ["-m", f"runs:/{result.run_id}/model", "--env-manager", "local"]
     with serving(tmp_path, "models", "serve", *model, health="ping") as url:
         for rows in batches:

@@ -73,6 +73,10 @@ class FrameProfile(Profile):
         """The column's cells, as the user gave them."""
         return self.once(("series", name), lambda: self.frame.iloc[:, self._positions[name]])
 
+    def evidence(self, name: str) -> pd.Series:
+        """The cells that the column is described from. A sample adds those it must not miss."""
+        return self.series(name)
+
     def column(self, name: str) -> Column:
         """One typed column."""
         return self.once(

@@ -141,7 +141,7 @@ class _Cells:
     def as_numbers(self) -> Style | None:
         if not self._some_are(_STARTS_A_NUMBER):
             return None
-        if all_match(self.text, numerals.BRACKETED) and not self.declared:
+        if all_match(self.text, r"\(\d\d?\)") and not self.declared:
             return None  # (1), (2) and (3) are labels
         style = numerals.with_affixes(self.text, self.style)
         bare = numerals.bare(self.text, style)

@@ -19,8 +19,8 @@ _SCALES = {"[Kk]": "e3", "M": "e6", "B": "e9"}
 
 #: A number with any marks, sign or unit. Its groups are the prefix, the scale and the suffix.
 ANY_NUMBER = rf"[-+]?({_CURRENCY} ?)?-?{_DIGITS}([KkMB])?({_UNIT})?"
-#: A negative number as accountants write it.
-BRACKETED = r"\((.*\d.*)\)|(.*\d)-"
+# A negative number as accountants write it.
+_BRACKETED = r"\((.*\d.*)\)|(.*\d)-"
 #: A number as programs write it.
 PLAIN = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))"
 ZERO_PADDED = r"[+-]?0\d.*"
@@ -65,7 +65,7 @@ def bare(text: pa.Array, style: Style) -> pa.Array:
 def normalized(text: pa.Array) -> pa.Array:
     """Cells with ordinary digits and spaces, and an ordinary minus in front."""
     text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
-    return pc.replace_substring_regex(text, f"^(?:{BRACKETED})$", r"-\1\2")
+    return pc.replace_substring_regex(text, f"^(?:{_BRACKETED})$", r"-\1\2")
 
 
 def with_affixes(text: pa.Array, style: Style) -> Style:

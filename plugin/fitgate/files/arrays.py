@@ -6,10 +6,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fitgate_expectations.table.text import among as among
-from fitgate_expectations.table.text import to_series as to_series
-from fitgate_expectations.table.text import without as without
-
 
 def offsets_and_bytes(text: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
     """Where each cell starts, then where the last ends, in the bytes of all the cells."""

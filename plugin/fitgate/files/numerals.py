@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from fitgate.files.arrays import offsets_and_bytes
 from fitgate_expectations.stats.arrays import Mask
 from fitgate_expectations.table import numerals
-from fitgate_expectations.table.gaps import VALUE_GAPS, without_numbers
+from fitgate_expectations.table.gaps import VALUE_GAPS
 from fitgate_expectations.table.text import all_match
 
-TYPED_GAPS, without_gaps = VALUE_GAPS, without_numbers
 _STARTS_PLAINLY = re.compile(numerals.PLAIN, re.ASCII)
 _WITH_DECIMAL_COMMA = numerals.grammar(",")
 

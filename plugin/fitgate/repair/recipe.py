@@ -16,6 +16,7 @@ from fitgate.core.settings import Settings
 from fitgate.files import Source
 from fitgate.repair.frozen import FrozenTransformer
 from fitgate.repair.steps.base import Step
+from fitgate.repair.steps.computing import Computing
 from fitgate.repair.steps.read import NewDataWarning as NewDataWarning
 from fitgate.repair.steps.read import Read
 from fitgate_expectations.errors import FitgateError, suggestion
@@ -24,7 +25,7 @@ from fitgate_expectations.table.frames import as_frame, column_names, is_spark_f
 from fitgate_expectations.wording import counted, listed, option
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # not frozen, since a Pipeline sets attributes on its steps
 class Recipe(FrozenTransformer):
     """A fitted repair: a list of fitted steps. `fitgate.load` returns one.
 
@@ -58,7 +59,7 @@ class Recipe(FrozenTransformer):
     steps: tuple[Step, ...]
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "needed", tuple(column.shareable() for column in self.needed))
+        self.needed = tuple(column.shareable() for column in self.needed)
 
     @property
     def decisions(self) -> tuple[Decision, ...]:
@@ -127,7 +128,9 @@ class Recipe(FrozenTransformer):
 
     def _require_needed(self, names: Collection[str]) -> None:
         if absent := [column.name for column in self.needed if column.name not in names]:
-            helps = not set(absent) & set(self.outputs)
+            computing = (step for step in self.steps if isinstance(step, Computing))
+            sources = {column.name for step in computing for column in step.columns}
+            helps = sources.union(self.outputs).isdisjoint(absent)
             lean = f", or repair again with {option('lean', True)}, to fill from kept columns alone"
             raise FitgateError(
                 f"The table lacks {listed(absent)}, which this repair needs"

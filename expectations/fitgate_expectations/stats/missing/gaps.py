@@ -44,7 +44,8 @@ def gap_code(values: Floats) -> GapCode | None:
         elif code == -1:
             apart = (low >= 0 and high >= 10) or distance >= high - low
         else:
-            apart = distance >= high - low
+            is_nines = set(f"{code:.15g}") <= set("-9.")
+            apart = distance >= (high - low) * (1 if is_nines else 2)
         # The steps of a short scale are all far apart.
         if apart and len(pd.unique(rest[:10_000])) > 10:
             return GapCode(int(code) if code.is_integer() else code, rows)

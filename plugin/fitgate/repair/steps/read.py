@@ -67,7 +67,7 @@ class Read(Step):
         columns, changed, decisions = [], [], []
         for described in found:
             column = _with_output_type(described, sample, described.name in counts)
-            series = sample.series(column.name)
+            series = sample.evidence(column.name)
             is_changed = conforming.conformed(column, series) is not series
             unseen_gaps = column.style.gaps and not profile.at_hand()
             if is_changed or unseen_gaps or column.name in counts:
@@ -188,7 +188,7 @@ def _with_output_type(column: Column, sample: FrameProfile, has_strays: bool) ->
     """Text stays text only if any program would read it alike: plain numbers, and ISO dates."""
     if column.dtype or column.kind is Kind.CATEGORY or column.levels:
         return column
-    series, style = sample.series(column.name), column.style
+    series, style = sample.evidence(column.name), column.style
     if column.kind is Kind.DATE:
         is_plain = dates.is_iso(style) or style.is_clock
         stays = not cells.holds_numbers(series) and is_plain and (style.is_clock or not has_strays)
