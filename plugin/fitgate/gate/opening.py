@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 
 from fitgate.core.settings import Settings
 from fitgate.core.table import Table, feature_names
-from fitgate.files import ReadOptions, locate, read_source
+from fitgate.files import ReadOptions, Source, locate, read_source
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.errors import FitgateError
@@ -28,15 +28,18 @@ from fitgate_expectations.table.frames import (
 )
 
 
-def open_table(table: Any, settings: Settings) -> Table:
-    """Open a path or a frame, and refuse it if the settings do not fit it."""
-    source = None
+def open_table(table: Any, settings: Settings, like: Mapping[str, Column] | None = None) -> Table:
+    """Open a path, a file that was read or a frame, and refuse it if the settings do not fit it.
+
+    A frame's text is read as the columns in `like` were.
+    """
+    source = table if isinstance(table, Source) else None
     if isinstance(table, str | PathLike):
         announce(f"Reading {locate(table).name}")
         options = ReadOptions(**settings.pick("Reading"), kinds=declared_kinds(settings))
         source = read_source(table, options)
     given = source.frame if source else table if is_spark_frame(table) else as_frame(table)
-    as_read = source.settled.columns if source else {}
+    as_read = source.settled.columns if source else like or {}
     conventions = Conventions(
         settings.gaps, settings.decimal, settings.date_format, settings.target, as_read
     )
