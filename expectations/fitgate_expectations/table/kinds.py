@@ -78,7 +78,9 @@ def decimal_marks(frame: pd.DataFrame, kinds: Mapping[str, Kind]) -> set[str]:
     heads = (cells.distinct(s.head(_MARKED_ROWS))[1] for s in columns if s.dtype.kind in "OU")
     marks = evident_marks(cells.as_text(h) for h in heads if cells.content(h) == "string")
     floats = (cells.numbers(s.head(_MARKED_ROWS)) for s in columns if s.dtype.kind == "f")
-    return marks or ({"."} if not all(_multiples_of(1, values) for values in floats) else set())
+    return marks or (
+        {"."} if any((np.floor(values) < values).any() for values in floats) else set()
+    )
 
 
 def name_words(name: str) -> list[str]:
