@@ -12,7 +12,7 @@ from fitgate.report.charts import Bar, Chart
 from fitgate.report.comparison_tables import cell, heading, main_table, subject, text_table
 
 _CHARTED = {
-    "selectors": ("auc", "worst_correlation", "selection_stability", "sign_stability"),
+    "selectors": ("auc", "r2", "worst_correlation", "selection_stability", "sign_stability"),
     "rebalancers": ("auc", "recall", "precision", "brier"),
 }
 _COLUMN_LEADS = {
@@ -39,11 +39,12 @@ class Plot:
 def comparison_context(comparison: Comparison) -> dict[str, Any]:
     """What `comparison.html` shows."""
     columns = comparison.details.get("columns")
+    charted = [name for name in _CHARTED.get(comparison.study, ()) if name in comparison.results]
     return {
         "comparison": comparison,
         "subject": subject(comparison),
         "results": main_table(comparison),
-        "charts": [_chart(comparison, name) for name in _CHARTED.get(comparison.study, ())],
+        "charts": [_chart(comparison, name) for name in charted],
         "plots": list(_error_plots(comparison)) if comparison.study == "imputers" else [],
         "columns": None if columns is None else text_table(columns),
         "columns_lead": _COLUMN_LEADS.get(comparison.study),
@@ -62,7 +63,7 @@ def _chart(comparison: Comparison, measure: str) -> Chart:
     title = heading(measure)[0].upper() + heading(measure)[1:]
     if not (ends := [end for bar in bars for end in bar.interval or ()]):
         return Chart(title, bars)
-    low, high = max(0, math.floor(min(ends) * 20 - 0.01) / 20), math.ceil(max(ends) * 20) / 20
+    low, high = math.floor(min(ends) * 20 - 0.01) / 20, math.ceil(max(ends) * 20) / 20
     note = f"Means and their 95% intervals, on a scale from {low:g} to {high:g}."
     return Chart(title, bars, (low, high), note)
 
