@@ -112,3 +112,10 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     with serving(folder, "server", "--workers", "1") as url:
         yield url, folder
+
+
+@pytest.fixture
+def remote(server, monkeypatch):
+    """A client of the tracking server, which runs are then recorded in."""
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "120")  # other tests share the processors
+    return use_store(monkeypatch, server[0])

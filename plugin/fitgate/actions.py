@@ -13,10 +13,10 @@ from fitgate.core.json_values import jsonable
 from fitgate.core.options import refuse_unknown
 from fitgate.core.results import Report
 from fitgate.core.settings import Settings
-from fitgate.files import require_writable, write_table
 from fitgate.gate.gx.checkpoints import Validation, validations
 from fitgate.gate.run import build_report
 from fitgate.recording import fix_table, recorded, warned
+from fitgate.repair.output import Output
 from fitgate_expectations.errors import FitgateError
 
 _PLACEHOLDER = "{validation}"
@@ -33,6 +33,13 @@ class MLflowAction(ValidationAction):
         The MLflow experiment to record in.
     fail_on : {"critical", "warning"}, default "critical"
         The mildest failure that the run shows as failing the gate.
+
+    Examples
+    --------
+    >>> import fitgate.expectations as fxe
+    >>> actions = [fxe.MLflowAction(experiment="nightly")]  # for a `gx.Checkpoint`
+    >>> actions[0].type
+    'fitgate_mlflow'
     """
 
     type: Literal["fitgate_mlflow"] = "fitgate_mlflow"
@@ -76,8 +83,16 @@ class RepairAction(ValidationAction):
     ----------
     output : path, optional
         The file to write the repaired table to. `{validation}` stands for the validation's name.
+        Row origins or class weights go beside it, as with `fitgate fix`.
     **options
         Those of `fitgate.fix`, which overrule the suite. `fail_on` also says what needs a repair.
+
+    Examples
+    --------
+    >>> import fitgate.expectations as fxe
+    >>> actions = [fxe.RepairAction(output="{validation}.parquet", impute="mean")]
+    >>> actions[0].impute
+    'mean'
     """
 
     class Config:
@@ -125,13 +140,13 @@ class RepairAction(ValidationAction):
     def _repair(self, validation: Validation, options: Mapping[str, Any]) -> dict[str, Any]:
         batch, settings = validation.open(**options)
         output = self.output and self.output.replace(_PLACEHOLDER, validation.name)
-        if output:
-            require_writable(output, input_path=batch.path)
-        result = warned(fix_table(batch, settings))
-        if output:
-            write_table(result.data, output)
-        return {**_outcome(result), "output": output}
+        if not output:
+            return {**_outcome(warned(fix_table(batch, settings))), "output": None}
+        files = Output(output, settings, batch.path)
+        result = warned(fix_table(batch, settings, deliver=files.write))
+        return {**_outcome(result), "output": str(files.place)}
 
 
 def _outcome(result: Any) -> dict[str, Any]:
-    return {name: getattr(result, name) for name in ("passed", "run_id", "recording_error")}
+    names = ("passed", "run_id", "run_url", "recording_error")
+    return {name: getattr(result, name) for name in names}

@@ -65,8 +65,11 @@ def test_three_jobs_that_start_together_in_an_empty_folder_are_all_recorded(monk
 )
 def test_a_kill_leaves_a_usable_store_and_no_half_output(faulty, monkeypatch, moment):
     interrupted(signal.SIGKILL, moment)
-    assert not Path("out.csv").exists()
-    use_store(monkeypatch, f"sqlite:///{Path('mlflow.db').resolve()}")
+    if "log_batch" in moment:  # the output comes before the record
+        assert len(fitgate.read_table("out.csv")) == len(faulty)
+    else:
+        assert not Path("out.csv").exists()
+    assert "FINISHED" not in statuses(monkeypatch)
     assert fitgate.verify(fitgate.fix(faulty, "y").run_id, faulty)
 
 

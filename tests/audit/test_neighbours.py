@@ -1,6 +1,8 @@
 """Recording leaves the user's own MLflow state, and other threads, as they were."""
 
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import mlflow
@@ -31,6 +33,32 @@ def test_it_nests_under_an_active_run_and_leaves_that_and_autologging_alone(stor
     nested = {run.info.run_id for run in children(own.info.run_id).values()}
     assert nested == {result.run_id, studied.run_id}
     assert "fit_intercept" in store.get_run(own.info.run_id).data.params
+
+
+def test_no_process_wide_setting_is_left_changed():
+    script = """
+import logging, os, signal, sys, warnings
+import mlflow, pandas, fitgate
+from mlflow.utils import autologging_utils
+
+def state():
+    loggers = map(logging.getLogger, ("", "mlflow"))
+    return (
+        [(one.level, one.disabled, [(h, h.filters[:]) for h in one.handlers]) for one in loggers],
+        [signal.getsignal(number) for number in signal.valid_signals()],
+        (warnings.showwarning, sys.excepthook, mlflow.get_tracking_uri(), mlflow.active_run()),
+        {name: value for name, value in os.environ.items() if "MLFLOW" in name},
+        autologging_utils._AUTOLOGGING_GLOBALLY_DISABLED,
+    )
+
+logging.basicConfig(level="ERROR")
+os.environ["MLFLOW_TRACKING_URI"] = "sqlite:///new.db"
+before, table = state(), pandas.DataFrame({"age": [30, None, 50, 40] * 5})
+assert fitgate.verify(fitgate.fix(table, impute="mean").run_id, table)
+assert state() == before, (before, state())
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")
 
 
 def test_threads_record_their_own_tables(store):

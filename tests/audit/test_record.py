@@ -44,11 +44,34 @@ def test_a_repair_has_a_child_for_each_step_and_check(store, result):
     assert steps["rebalance"].data.metrics["rows_invented"] == 180
     assert run.data.metrics["after.correlation"] < 0.7 <= run.data.metrics["before.correlation"]
     assert run.data.params["seed"] == "7"
-    assert run.data.tags["fitgate.env.pandas"] == version("pandas")
+    assert run.data.params["env.pandas"] == version("pandas")
     datasets = {given.tags[0].value: given.dataset.digest for given in run.inputs.dataset_inputs}
     assert datasets == {
         role: run.data.tags[f"fitgate.{role}_digest"] for role in ("input", "output")
     }
+
+
+def test_a_repair_shows_its_scores_and_what_was_accepted(store, faulty):
+    result = fitgate.fix(faulty, "y", accept={"imbalance": "Fraud is rare"})
+    run = store.get_run(result.run_id)
+    description = run.data.tags["mlflow.note.content"]
+    for model in ("linear", "trees"):
+        for when, score in ((w, result.signal[model][w]) for w in ("before", "after")):
+            assert run.data.metrics[f"{when}.score.{model}"] == score
+            assert f"{score:.3f}" in description
+    assert "**accepted**, imbalance" in description and "Fraud is rare" in description
+    assert list(logged_table(result.run_id, "accepted.json")["reason"]) == ["Fraud is rare"]
+
+
+def test_a_local_store_has_the_cases_and_what_cleaning_changed(faulty):
+    table = faulty.assign(y=(faulty["a"].fillna(0) > 0).astype(int))
+    table.loc[:29, "y"] = 1 - table["y"]
+    result = fitgate.fix(table, "y", clean=["labels"])
+    cleaned = logged_table(result.run_id, "cleaned_cells.json")
+    assert list(cleaned["row"]) == list(result.changes["row"]) != []
+    assert list(cleaned["old"].astype(int)) == list(table["y"][cleaned["row"]])
+    cases = logged_table(result.before.run_id, "cases.json")
+    assert list(cases["row"]) == list(result.before.cases["row"]) != []
 
 
 def test_a_dropped_column_has_its_statistic_its_rival_and_its_heir(result, faulty):
@@ -103,7 +126,7 @@ def test_two_thousand_names_are_all_recorded():
 def test_an_infinite_vif_is_strict_json_in_every_artifact():
     report = fitgate.check(independent().eval("total = a + b"))
     files = list(artifacts(report.run_id).glob("*.json"))
-    assert len(files) >= 4 and report.measurements[1].observed == np.inf
+    assert len(files) >= 4 and any(m.observed == np.inf for m in report.measurements)
     for path in files:
         json.loads(path.read_text(), parse_constant=pytest.fail)
 

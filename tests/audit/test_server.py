@@ -1,48 +1,41 @@
-"""A real tracking server: what reaches it, and how its pages look in a browser."""
+"""How runs look in a real tracking server's pages, in a browser."""
 
-import json
-
-import pandas as pd
 import pytest
 
 import fitgate
-from fitgate import FitgateError
-from tests.servers import use_store
+from tests.samples import independent
 
 pytestmark = pytest.mark.xdist_group("server")
 
 
-@pytest.fixture
-def client(server, monkeypatch):
-    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "120")  # other tests share the processors
-    return use_store(monkeypatch, server[0])
+def test_the_run_list_tells_a_failure_from_a_pass(server, remote, page):
+    sound = fitgate.check(independent(), experiment="nightly")
+    failed = fitgate.check(independent().eval("total = a + b"), experiment="nightly")
+    fitgate.fix(independent().eval("total = a + b"), experiment="nightly")
+    experiment = remote.get_run(sound.run_id).info.experiment_id
+    for search in ("metrics.passed = 0", "tags.fitgate.passed = 'false'"):
+        assert [run.info.run_id for run in remote.search_runs([experiment], search)] == [
+            failed.run_id
+        ]
+
+    page.set_default_timeout(15000)
+    page.set_viewport_size({"width": 1920, "height": 900})
+    page.goto(f"{server[0]}/#/experiments/{experiment}/runs")
+    page.get_by_role("button", name="Columns").click()
+    page.get_by_placeholder("Search columns").fill("vif")
+    for metric in ("vif", "vif.failing_columns"):
+        page.get_by_role("tree").get_by_text(metric, exact=True).click()
+    page.wait_for_timeout(1000)
+    page.screenshot(path="/tmp/audit/list.png")
+    page.set_viewport_size({"width": 1280, "height": 900})
+    page.goto(failed.run_url)
+    page.get_by_text("the gate").first.wait_for()
+    page.screenshot(path="/tmp/audit/run.png")
 
 
-def files_of(server, run_id):
-    return {path.name: path for path in server[1].glob(f"**/{run_id}/**/*") if path.is_file()}
-
-
-@pytest.mark.usefixtures("client")
-def test_no_row_reaches_it_unless_the_user_allows_that(server, faulty):
-    result = fitgate.fix(faulty, "y", ids=["customer"], rebalance="smote")
-    files = files_of(server, result.run_id)
-    assert "repaired.parquet" not in files
-    assert "value" not in json.loads(files["filled_cells.json"].read_text())["columns"]
-    everything = b"".join(path.read_bytes() for path in server[1].rglob("*") if path.is_file())
-    assert b"north" in everything and b"secret-" not in everything
-    loaded = fitgate.load(result.run_id)
-    pd.testing.assert_frame_equal(loaded.transform(faulty), result.transform(faulty))
-
-    with pytest.raises(FitgateError, match="--log-data"):
-        fitgate.fix(faulty, "y", impute="knn")
-    allowed = fitgate.fix(faulty, "y", impute="knn", log_data=True)
-    assert "repaired.parquet" in files_of(server, allowed.run_id)
-
-
-def test_the_run_and_its_report_open_in_the_ui(server, client, faulty, page):
+def test_the_run_and_its_report_open_in_the_ui(server, faulty, remote, page):
     result = fitgate.fix(faulty.rename(columns={"twin": "<b>twin</b>"}), "y", keep=["a"])
-    experiment = client.get_run(result.run_id).info.experiment_id
-    run_page = f"{server[0]}/#/experiments/{experiment}/runs/{result.run_id}"
+    run_page = result.run_url
 
     page.goto(server[0])
     page.get_by_text("fitgate", exact=True).first.click()

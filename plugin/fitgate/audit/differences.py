@@ -29,7 +29,7 @@ def verdict_differences(then: Entry, now: Entry, tolerance: float = 0) -> list[s
     found = [] if then["findings"] == now["findings"] else ["The findings differ."]
     for check, old in then["figures"].items():
         new = now["figures"].get(check, [])
-        pairs = zip(old, new, strict=False)
+        pairs = [(a, b) for a, b in zip(old, new, strict=False) if a is not None]  # or withheld
         if len(old) != len(new) or not all(_close(a, b, tolerance, tolerance) for a, b in pairs):
             found.append(f"The {check} check measures {new}, where the run measured {old}.")
     return found

@@ -42,7 +42,8 @@ def log_manifest(
 ) -> None:
     """Log `record.json`, and the tables' digests as tags and datasets. `suite` is JSON values."""
     first = result.before if isinstance(result, FixResult) else result
-    entries = {"input": table_entry(table.given, first.rows), "output": output_entry(result)}
+    shared = run.shareable(result)
+    entries = {"input": table_entry(table.given, first.rows), "output": output_entry(shared)}
     run.dataset(lineage(table.name, entries["input"], first.kinds, table.path, "input"))
     if isinstance(result, FixResult):
         after = result.after

@@ -19,7 +19,7 @@ import numpy as np
 
 import fitgate
 import fitgate_expectations
-from fitgate.audit.private_cells import PrivateCells
+from fitgate.audit.private_cells import PrivateCells, as_quoted
 from fitgate.core.json_values import jsonable
 from fitgate.core.results import Measurement
 from fitgate.core.settings import Settings
@@ -40,7 +40,7 @@ _FITTED = ("inputs", "needed", "outputs", "summary")
 _PIECE = re.compile(
     r"""(?<!\w)'(?P<quoted>(?:[^'\\]|\\.)+)'(?!\w)"""
     r"""|(?<!\w)"(?P<with_apostrophe>[^"']*'[^"]*)"(?!\w)"""
-    r"|(?P<word>-?\w(?:[^\s'\"]*\w)?)"
+    r"|(?P<word>\d{4}-\d\d-\d\d \d\d:\d\d:[\d.:+]*\d|-?\w(?:[^\s'\"]*\w)?)"
 )
 _NUMBER = re.compile(r"-?\d[\d,]*(\.\d+)?(e[-+]?\d+)?")
 
@@ -115,7 +115,7 @@ class Privacy:
             if piece in self._public:
                 return found[0]
             if found.lastgroup != "word":
-                return WITHHELD if judge(piece.replace("\\\\", "\\")) else found[0]
+                return WITHHELD if judge(as_quoted(piece)) else found[0]
             if _NUMBER.fullmatch(piece):
                 suspect = self._is_no_count(float(piece.replace(",", "")))
             else:
@@ -124,7 +124,7 @@ class Privacy:
 
         if self._cells is None or text in self._public:
             return text
-        if len(text.split()) in range(2, 6) and self._is_foreign(text) and judge(text):
+        if " " in text and judge(text) and self._is_foreign(text):
             return WITHHELD
         cleaned = _PIECE.sub(masked, text)
         return text if cleaned == text else cleaned  # an enum stays one
@@ -156,7 +156,8 @@ def _without_cell_fields(record: Any) -> Any:
 
 def _unless_shared(judge: _Judge, notes: Iterable[str]) -> _Judge:
     """A judge for whom anything that these notes quote is private, unless it is shown not to be."""
-    quoted = {found["quoted"] for note in notes for found in _PIECE.finditer(note)}
+    pieces = (found["quoted"] for note in notes for found in _PIECE.finditer(note))
+    quoted = set(map(as_quoted, filter(None, pieces)))
     return lambda text: text in quoted and judge(text) is not False and not _is_our_own(text)
 
 

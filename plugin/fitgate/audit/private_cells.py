@@ -62,6 +62,12 @@ class PrivateCells:
         )
 
 
+def as_quoted(text: str) -> str:
+    """The text to look up for what `repr` put in quotes. A final `…` stands for any ending."""
+    text = text.replace("\\\\", "\\")
+    return f"{text.rstrip('.…')}…" if len(text) >= _CUT else text
+
+
 def _folded(text: str) -> str:
     return text.strip().lower().encode(errors="replace").decode()
 
@@ -88,8 +94,8 @@ def _counts(series: pd.Series, texts: Collection[str], numbers: dict[str, float]
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
     counts = Counter(_rows(cells, texts))
     for text in texts:
-        if len(text) >= _CUT and text not in counts:
-            counts[text] = pc.sum(pc.starts_with(cells, text.rstrip(".…"))).as_py() or 0
+        if text.endswith("…"):
+            counts[text] = pc.sum(pc.starts_with(cells, text[:-1])).as_py() or 0
     return +counts
 
 

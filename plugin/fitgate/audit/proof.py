@@ -210,6 +210,6 @@ class Proof:
         context = "The platform and the versions are the same."
         if self._changed:
             context = f"The run was made elsewhere: {'; '.join(self._changed)}."
-        if differences or not self._changed:
+        if differences:
             raise Mismatch(f"The replay gives another {what}.", *differences, context)
         yield from (f"The replay gives the same {what} within {TOLERANCE:g}.", context)

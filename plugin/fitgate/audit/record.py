@@ -69,8 +69,8 @@ def record_report(
 
 
 def log_environment(run: Run) -> None:
-    """The library versions and the platform, as tags."""
-    run.tags({f"fitgate.env.{name}": value for name, value in environment().items()})
+    """The versions and the platform, as params: tags would push the verdict down the page."""
+    run.params({f"env.{name}": value for name, value in environment().items()})
 
 
 def _params(command: str, settings: Settings, suite: Any) -> dict[str, Any]:

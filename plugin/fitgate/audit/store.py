@@ -21,7 +21,13 @@ from mlflow.exceptions import MlflowException
 
 from fitgate.audit import databases, mlflow_internals
 from fitgate.audit.isolation import without_log_lines, without_secrets
-from fitgate.audit.mlflow_internals import is_database, is_databricks, is_local_folder, is_server
+from fitgate.audit.mlflow_internals import (
+    EXPERIMENT_TAGS,
+    is_database,
+    is_databricks,
+    is_local_folder,
+    is_server,
+)
 from fitgate_expectations.errors import FitgateError
 
 Answer = TypeVar("Answer")
@@ -143,7 +149,7 @@ class Store:
             # Left to MLflow, artifacts go under the working folder, wherever the database is.
             folder = self.file and str(self.file.parent / "mlruns" / DEFAULT_EXPERIMENT)
             try:
-                self.call(self.client.create_experiment, name, folder)
+                self.call(self.client.create_experiment, name, folder, EXPERIMENT_TAGS)
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another job was quicker
                     raise

@@ -1,5 +1,6 @@
 """What a run shows of a report or of some decisions: its description, metrics and tables."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -87,7 +88,9 @@ def report_metrics(report: Report) -> dict[str, float | None]:
     for measured in report.measurements:
         # The gate may hold one check twice, with two severities. A user's suite may do so too.
         name, number, worst = measured.check, 1, measured.observed
-        if worst is not None and check_named(name):  # no finite VIF may outrank an infinite one
+        if worst is None or math.isnan(worst):
+            continue
+        if check_named(name):  # no finite VIF may outrank an infinite one
             worst = min(worst, METRIC_CAP)
         while metrics.get(name, worst) != worst:
             number += 1

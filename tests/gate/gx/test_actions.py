@@ -9,7 +9,7 @@ import sqlalchemy as sa
 import fitgate
 import fitgate.expectations as fxe
 from fitgate import FitgateError
-from tests.samples import check, labelled, with_gaps, worst_spearman
+from tests.samples import check, fix, labelled, with_gaps, worst_spearman
 from tests.servers import artifacts, logged_table, reserved_port
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -130,6 +130,24 @@ def test_any_suite_is_recorded_without_its_unexpected_values(context, result_for
     checks = set(logged_table(run_id, "findings.json")["check"])
     assert checks == {"correlation", "expect_column_values_to_be_in_set"}
     assert not any("private" in file.read_text() for file in artifacts(run_id).iterdir())
+
+
+def test_a_boolean_only_checkpoint_is_recorded_with_its_figures(context, store, faulty):
+    suite, actions = fxe.default_suite("y"), [fxe.MLflowAction()]
+    checkpoint = checkpoint_of(context, suite, actions, result_format="BOOLEAN_ONLY")
+    run_id = meta_of(checkpoint, faulty)["fitgate_check"]["run_id"]
+    metrics = store.get_run(run_id).data.metrics
+    assert metrics["missingness"] == pytest.approx(faulty["b"].isna().mean())
+    assert fitgate.verify(run_id, faulty)
+
+
+def test_the_repair_leaves_out_what_the_default_suite_ignores_as_fix_does(context, faulty):
+    table = faulty.assign(leak=faulty["y"], key=[f"k{row}" for row in faulty.index])
+    roles, action = {"ignore": ["leak"], "ids": ["key"]}, fxe.RepairAction(output="out.parquet")
+    meta_of(checkpoint_of(context, fxe.default_suite("y", **roles), [action]), table)
+    written = pd.read_parquet("out.parquet")
+    assert "leak" not in written and "key" in written
+    pd.testing.assert_frame_equal(written, fix(table, "y", **roles).data)
 
 
 @pytest.mark.parametrize(
