@@ -42,7 +42,7 @@ def fix_table(
 
 
 def recorded(
-    command: Literal["check", "fix"],
+    command: Literal["check", "fix", "apply"],
     table: Table,
     settings: Settings,
     work: Callable[[], Result],

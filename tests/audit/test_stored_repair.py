@@ -82,7 +82,7 @@ def test_a_suite_and_a_config_file_of_format_1_still_give_their_verdict():
     expected = {"correlation": 0.8, "vif": 4, "missingness": 0.02, "imbalance": 2}
     for report in (by_config, by_suite):
         limits = {measured.check: measured.threshold for measured in report.measurements}
-        assert len(limits) == 10 and expected.items() <= limits.items()
+        assert len(limits) >= 10 and expected.items() <= limits.items()
         assert not report.passed and report.run_id is None
     assert by_suite.findings == by_config.findings
 

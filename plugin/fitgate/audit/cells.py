@@ -64,7 +64,13 @@ def _filled_cells(result: FixResult, output_rows: Any, with_values: bool) -> Ite
 
 def _as_text(series: pd.Series) -> Any:
     is_plain = isinstance(series.dtype, np.dtype) and series.dtype.kind == "f"
-    return pa.array(series if is_plain else series.astype(str)).cast(pa.large_string())
+    return pa.array(series if is_plain else _spelled(series)).cast(pa.large_string())
+
+
+def _spelled(series: pd.Series) -> pd.Series:
+    """Bytes need not be text, so they are spelled as Python does."""
+    is_bytes = pd.api.types.infer_dtype(series.head(1).to_numpy(object)) == "bytes"
+    return series.astype(object).map(str, "ignore") if is_bytes else series.astype(str)
 
 
 def _log_cells_of(run: Run, name: str, listing: pd.DataFrame, cells: str) -> None:

@@ -35,6 +35,8 @@ SUITE = "suite.json"
 #: The tags of a run that `verify` can replay.
 INPUT_DIGEST, OUTPUT_DIGEST = "fitgate.input_digest", "fitgate.output_digest"
 _LONGEST_SCHEMA = 60_000
+# A run keeps the summary of its reference, so this check cannot be replayed.
+_NEEDS_OTHER_ROWS = "overlap"
 
 
 def log_manifest(
@@ -92,7 +94,7 @@ def output_entry(result: Report | FixResult) -> dict[str, Any]:
         return repaired_entry(result.data, result.after.rows)
     observed: dict[str, list[Any]] = {}
     for measured in result.measurements:
-        if measured.check not in OBSERVE_A_CELL:
+        if measured.check not in (*OBSERVE_A_CELL, _NEEDS_OTHER_ROWS):
             observed.setdefault(measured.check, []).append(jsonable(measured.observed))
     findings = findings_digest(map(vars, result.findings))
     digest = digest_values([result.passed, findings, sorted(observed.items())])
@@ -101,7 +103,8 @@ def output_entry(result: Report | FixResult) -> dict[str, Any]:
 
 def findings_digest(findings: Iterable[Mapping[str, Any]]) -> str:
     """The digest of each finding's check, severity and columns."""
-    return digest_values(sorted([f["check"], f["severity"], *f["columns"]] for f in findings))
+    replayable = (f for f in findings if f["check"] != _NEEDS_OTHER_ROWS)
+    return digest_values(sorted([f["check"], f["severity"], *f["columns"]] for f in replayable))
 
 
 def transformed(recipe: Recipe, table: Any) -> Any:

@@ -67,7 +67,8 @@ def _signature(recipe: Recipe, predicts: bool) -> ModelSignature | None:
     To enforce a signature, MLflow copies each cell, which loses dtypes and columns without names.
     So a model that would suffer from that has one only where Unity Catalog demands it.
     """
-    has_names = not all(re.fullmatch(r"x?\d+", name) for name in recipe.inputs)
+    features = set(recipe.inputs) - {recipe.settings.target}
+    has_names = not all(re.fullmatch(r"x?\d+", name) for name in features)
     if not (
         (predicts and has_names) or mlflow.get_registry_uri().startswith(("databricks", "uc:"))
     ):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -22,6 +23,7 @@ from fitgate.audit.manifest import (
     transformed,
 )
 from fitgate.audit.model import HAS_REPAIR, REPAIR_FILES, open_logged
+from fitgate.audit.references import stored_reference
 from fitgate.core.settings import Settings
 from fitgate.core.table import Table
 from fitgate.files import ReadOptions, read_source
@@ -190,6 +192,7 @@ class Proof:
         announce("Replaying the run")
         settings = self._settings if self._opened else self._settings.replace(gaps=())
         opened = self._opened or open_table(self._table, settings)
+        opened = replace(opened, reference=stored_reference(self._run))
         if self._is_fix:
             return repair_table(opened, settings)
         if not self._record["own_suite"]:

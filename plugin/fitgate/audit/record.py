@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 from fitgate.audit.cells import log_cells
 from fitgate.audit.environment import environment
 from fitgate.audit.manifest import SUITE, log_manifest
+from fitgate.audit.references import log_summary
 from fitgate.audit.runs import Run, recording
 from fitgate.audit.summaries import log_decisions, log_repair, log_report
 from fitgate.core.results import Report
@@ -20,7 +21,7 @@ Result = TypeVar("Result", Report, FixResult)
 
 
 def record(
-    command: Literal["check", "fix"],
+    command: Literal["check", "fix", "apply"],
     table: Table,
     settings: Settings,
     work: Callable[[], Result],
@@ -45,9 +46,12 @@ def record(
             announce("Recording the run")
             with run.guarded():
                 stored_suite = None if suite is None else suite.to_json_dict()
-                run.protect(table, settings, typed=stored_suite)
+                # A level that is rare in this table gives nothing away if the reference lists it.
+                listed = table.reference and table.reference.summary
+                run.protect(table, settings, typed=[stored_suite, listed])
                 result = _log_result(run, run.stamped(result), settings)
                 log_manifest(run, command, table, settings, result, stored_suite)
+                log_summary(run, result, table.reference)
                 log_environment(run)
                 run.page(result)
     return run.stamped(result)
@@ -79,6 +83,8 @@ def _params(command: str, settings: Settings, suite: Any) -> dict[str, Any]:
     params = {name: value for name, value in given.items() if value not in (None, (), {})}
     if suite is not None:
         return {**params, "suite": suite.name, **settings.pick("fail_on", "accept")}
+    if command == "apply":
+        return params | settings.pick("fail_on", "accept")
     params |= settings.pick("Limits")
     return params | settings.pick("Repair") if command == "fix" else params
 
