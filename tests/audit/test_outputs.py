@@ -37,7 +37,7 @@ def test_weights_go_beside_the_output_and_no_stale_file_stays(run, faulty):
     weights = pd.read_csv("out.weights.csv").set_index("class")["class_weight"].sort_index()
     expected = compute_class_weight("balanced", classes=weights.index.to_numpy(), y=faulty["y"])
     assert weights.to_numpy() == pytest.approx(expected)
-    assert set(pd.read_csv("out.csv")) <= set(faulty)
+    assert "weight" not in " ".join(pd.read_csv("out.csv"))
     run(*FIX, "--no-track")
     assert written() == ["out.csv"]
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from fitgate_expectations.checks.catalog import CHECKS
 from fitgate_expectations.findings import Verdict
 from tests.audit.markers import found_in, people
 from tests.gate.gx.test_actions import checkpoint_of, meta_of
+from tests.servers import artifacts
 
 pytestmark = [pytest.mark.xdist_group("server"), pytest.mark.usefixtures("remote")]
 
@@ -81,15 +81,19 @@ def test_no_command_or_action_sends_a_marker(server, remote, run, tmp_path):
     assert record["input"]["columns"]["pin"] is record["output"]["columns"]["phone"] is None
 
 
-def test_the_search_finds_the_markers_that_the_user_allows(server):
+def test_the_search_finds_the_markers_in_a_local_store(store):
     table = people()
-    with pytest.raises(FitgateError, match="log_data=True"):
-        fitgate.fix(table, "y", impute="knn")
-    result = fitgate.fix(table, "y", impute="knn", select=False, ids=["customer"], log_data=True)
-    found = found_in(folder := folder_of(server, result.run_id), table)
-    shutil.rmtree(folder)
+    run_id = fitgate.fix(table, "y", impute="knn", select=False, ids=["customer"]).run_id
+    found = found_in(artifacts(run_id), table)
     assert {name for name, _ in found} >= {"salary", "account", "born", "zqid", "zqhamlet"}
     assert {file for _, file in found} >= {"repaired.parquet", "arrays.npz"}
+
+
+def test_rows_go_to_a_server_only_if_the_user_allows_that(server, faulty):
+    with pytest.raises(FitgateError, match="log_data=True"):
+        fitgate.fix(faulty, "y", impute="knn")
+    allowed = fitgate.fix(faulty, "y", impute="knn", log_data=True)
+    assert (folder_of(server, allowed.run_id) / "repaired.parquet").exists()
 
 
 def test_a_careless_check_leaks_nothing_and_keeps_what_is_shared(server, monkeypatch):

@@ -39,7 +39,7 @@ def is_databricks(uri: str) -> bool:
 
 def is_local_folder(uri: str) -> bool:
     """Whether a URI is a path, and not one that stands for a cloud's storage."""
-    local = uris.is_local_uri(uri, is_tracking_or_registry_uri=False)
+    local = uris.is_local_uri(uri, is_tracking_or_registry_uri=False) and not is_databricks(uri)
     return bool(local and not uris.is_fuse_or_uc_volumes_uri(uri))
 
 

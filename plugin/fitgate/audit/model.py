@@ -11,7 +11,9 @@ from typing import Any
 import mlflow
 import numpy as np
 import pandas as pd
+from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
+from mlflow.protos.databricks_pb2 import BAD_REQUEST
 from mlflow.types import ColSpec, Schema, TensorSpec
 from mlflow.types.schema import AnyType
 
@@ -19,6 +21,7 @@ from fitgate.audit.environment import environment
 from fitgate.audit.runs import Run
 from fitgate.repair.recipe import Recipe
 from fitgate.repair.storage import ARRAYS_FILE, RECIPE_FILE, open_recipe, save_recipe
+from fitgate_expectations.errors import FitgateError
 
 MODEL = "model"
 REPAIR = "repair"
@@ -91,6 +94,10 @@ def _dependencies() -> list[str]:
     return [re.split(r"[^\w.-]", line, maxsplit=1)[0] for line in always]
 
 
+class RefusedRequestError(MlflowException, FitgateError):
+    """A server shows its client the message of MLflow's own errors alone."""
+
+
 @dataclass(frozen=True)
 class ServedRepair:
     """What `mlflow.pyfunc` calls."""
@@ -99,7 +106,10 @@ class ServedRepair:
 
     def predict(self, model_input: Any) -> Any:
         """The repaired rows. A request's text is never taken for the path of a file."""
-        return self.recipe.transform(pd.DataFrame(model_input))
+        try:
+            return self.recipe.transform(pd.DataFrame(model_input))
+        except FitgateError as error:
+            raise RefusedRequestError(str(error), BAD_REQUEST) from None
 
 
 def _load_pyfunc(path: str) -> ServedRepair:
