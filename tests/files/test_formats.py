@@ -218,3 +218,9 @@ def test_arff_dates_are_read_as_declared(saved, declared, cell, moment):
     path = saved(f"@attribute day date \"{declared}\"\n@data\n'{cell}'\n", "in.arff")
     for file in (path, copied(path, "out.arff")):
         assert read_table(file).day.tolist() == [pd.Timestamp(moment)]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "arff", "xlsx", "parquet"])
+def test_bins_are_written_as_they_print(suffix):
+    write_table(TABLE.assign(x=pd.cut(TABLE.x, [0, 1, 2])), f"out.{suffix}")
+    assert read_table(f"out.{suffix}").x.dropna().tolist() == ["(0, 1]", "(1, 2]"]

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,7 +15,7 @@ from fitgate.files.layout import distinct_names
 from fitgate.files.options import ReadOptions
 from fitgate.files.rows import text_batches, within_limits
 from fitgate.files.source import Grid, Notes, Style
-from fitgate.files.spelling import Cells, Speller, is_date, is_number, spell
+from fitgate.files.spelling import Cells, Speller, decoded, is_date, is_number, spell
 from fitgate.files.streams import read_lines
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import MAX_COLUMNS, require_size
@@ -173,7 +174,7 @@ def _declaration(speller: Speller, position: int, levels: list[Any] | None) -> s
         or not 0 < len(distinct) <= _MOST_NOMINAL_LEVELS
     ):
         return "string"
-    spelled = spell(distinct if levels is None else pa.array(levels), style).to_pylist()
+    spelled = spell(distinct if levels is None else decoded(pd.Series(levels)), style).to_pylist()
     return "{" + ",".join(map(_quoted, sorted(spelled) if levels is None else spelled)) + "}"
 
 

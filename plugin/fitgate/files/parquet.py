@@ -16,6 +16,7 @@ from fitgate.files.layout import distinct_names
 from fitgate.files.options import ReadOptions
 from fitgate.files.rows import require_short_cells
 from fitgate.files.source import Notes, Source
+from fitgate.files.spelling import decoded
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import require_size
 from fitgate_expectations.table.frames import column_names
@@ -164,7 +165,7 @@ def write(frame: pd.DataFrame, file: IO[bytes], schema: pa.Schema | None) -> Non
     types = dict(zip(schema.names, schema.types, strict=True)) if schema else {}
     table = pa.table(
         [
-            _as_type(from_series(series), types.get(name))
+            _as_type(_storable(series), types.get(name))
             for name, (_, series) in zip(names, frame.items(), strict=True)
         ],
         names=names,
@@ -177,6 +178,14 @@ def write(frame: pd.DataFrame, file: IO[bytes], schema: pa.Schema | None) -> Non
             empty[field.name] = np.empty(0, object)
     described = pa.Schema.from_pandas(empty, preserve_index=False)
     pq.write_table(table.replace_schema_metadata(described.metadata), file)
+
+
+def _storable(series: pd.Series) -> pa.Array:
+    """Parquet has no categories of intervals, so those are written as text."""
+    values = from_series(series)
+    levels = getattr(values.type, "value_type", None)
+    is_binned = pa.types.is_dictionary(values.type) and isinstance(levels, pa.BaseExtensionType)
+    return decoded(series) if is_binned else values
 
 
 def _as_type(values: pa.Array, wanted: pa.DataType | None) -> pa.Array:

@@ -93,9 +93,13 @@ def _spell_dates(values: pa.Array, style: Style) -> pa.Array:
     return pa.array(text.tolist(), pa.string()).take(encoded.indices)
 
 
-def _decoded(series: pd.Series) -> pa.Array:
+def decoded(series: pd.Series) -> pa.Array:
+    """A column in one of Arrow's own types. Intervals and periods become their text."""
     values = from_series(series)
-    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+    values = values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+    if isinstance(values.type, pa.BaseExtensionType):
+        return from_series(series.astype(object).map(str, "ignore")).cast(pa.string())
+    return values
 
 
 def _fewest_places(text: pa.Array, style: Style) -> int:
@@ -127,7 +131,7 @@ class Speller:
 
     def __init__(self, frame: pd.DataFrame, source: Source | None, rows: Rows) -> None:
         self.names = column_names(frame)
-        self.values = in_threads(_decoded, [series for _, series in frame.items()])
+        self.values = in_threads(decoded, [series for _, series in frame.items()])
         self.rows = rows
         self.styles = [Style()] * len(self.names)
         self._grid = source.grid if source else None
@@ -137,7 +141,7 @@ class Speller:
             first = next(iter(self._grid.batches()))[:1000]
             for position, name in enumerate(self.names):
                 if style := source.styles.get(name):
-                    self._as_read[name] = values = _decoded(source.as_read[name])
+                    self._as_read[name] = values = decoded(source.as_read[name])
                     places = _fewest_places(first[name], style) if is_number(values) else 0
                     self.styles[position] = replace(style, places=places)
 
