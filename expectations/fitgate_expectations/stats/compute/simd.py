@@ -1,4 +1,4 @@
-"""Two vector operations for compiled kernels, written in LLVM's portable instructions.
+"""Vector and bit operations for compiled kernels, written in LLVM's portable instructions.
 
 Numba keeps a matrix product's sums in memory, and BLAS writes them out for a second pass to read.
 Keeping them in registers and returning only their signs is what makes the neighbour search fast.
@@ -55,6 +55,16 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def count_bits(_: Any, bits: Any) -> Any:
+    """The number of bits that are set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
 
     return types.int64(types.int64), generate
 
