@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.samples import check, dropped, fix, found, independent, labelled, with_gaps
+import fitgate
+from tests.samples import check, dropped, fix, found, independent, labelled, with_gaps, worst_vif
 
 
 @pytest.mark.parametrize("twin", [lambda a: a, lambda a: np.exp(3 * a)])
@@ -113,3 +114,25 @@ def test_booleans_and_dates_take_part():
 def test_a_feature_named_const_is_like_any_other():
     table = independent(names=["const", "b", "c"]).assign(s=lambda t: t.sum(axis=1))
     assert "const" in found(check(table), "vif")[0].columns
+
+
+def test_one_wild_value_beside_a_gap_fails_nothing(reference):
+    table = pd.read_csv(reference / "cases/one_wild_value.csv")
+    result = fix(table, "y")
+    measured = next(m for m in result.before.measurements if m.check == "vif")
+    assert measured.observed == pytest.approx(worst_vif(table.drop(columns="y").dropna()), 0.02)
+    assert not found(result.before, "vif") and not dropped(result) and result.passed
+
+
+@pytest.mark.parametrize("noise", [1.5, 0.4])
+@pytest.mark.parametrize(
+    ("rows", "wild", "size", "gaps"),
+    [(100, 1, 30, 0), (200, 5, -999, 0), (1000, 100, 100, 0), (1000, 1, 5000, 0.1)],
+)
+def test_wild_values_beside_gaps_neither_make_nor_hide_a_high_vif(rows, wild, size, gaps, noise):
+    table = independent(rows).assign(a=lambda t: t["b"] + t["c"] + t["d"] + noise * t["a"])
+    table = with_gaps(table, gaps)
+    table.loc[: wild - 1, "a"] = np.nan
+    table.loc[: wild - 1, "b"] = size * np.linspace(1, 2, wild)
+    assert fitgate.vif(table).max() == pytest.approx(worst_vif(table.dropna()), rel=0.15)
+    assert bool(dropped(fix(table))) == (noise < 1)

@@ -10,6 +10,7 @@ import pytest
 import fitgate
 import fitgate.expectations as fxe
 from fitgate import FitgateError
+from fitgate_expectations.stats.collinearity.vif import inflate
 from tests.engines.helpers import SAMPLE_SETTING, frame_batch, jobs_run, validate
 
 pytestmark = pytest.mark.xdist_group("engines")
@@ -75,6 +76,41 @@ def test_a_dependence_is_exact_only_if_every_row_bears_it_out(cluster):
     assert {name for name, vif in vifs.items() if vif == np.inf} == {"a", "b", "exact"}
     complete = table[["b", "c", "d", "nearly"]]
     assert vifs["nearly"] == pytest.approx(np.linalg.inv(complete.corr())[3, 3], rel=0.01)
+
+
+def test_vif_takes_as_many_jobs_however_slow_em_is(cluster):
+    rng, counts = np.random.default_rng(4), []
+    whole = pd.DataFrame(rng.normal(size=(3_000, 1)) + 0.5 * rng.normal(size=(3_000, 4)))
+    for share in (0.02, 0.4):
+        table = whole.mask(rng.random(whole.shape) < share).set_axis(list("abcd"), axis=1)
+        profile = profile_of(cluster, table)
+        with jobs_run(cluster) as count:
+            vifs = inflate(profile.moments(list(table))).vifs
+            counts.append(count())
+        assert vifs == pytest.approx(fitgate.vif(table), rel=0.01)
+    assert counts[0] == counts[1]
+
+
+def test_vif_is_misled_by_neither_a_wild_value_nor_a_column_that_the_sample_lacks(cluster):
+    rng = np.random.default_rng(5)
+    table = pd.DataFrame(rng.normal(size=(6_000, 4)), columns=list("abcd"))
+    table["a"] += table["b"]
+    table["sparse"] = (table["c"] + table["d"] + 0.3 * rng.normal(size=6_000))[:60]
+    table.loc[1_234, ["a", "b"]] = np.nan, 9_999
+    vifs = inflate(profile_of(cluster, table).moments(list(table))).vifs
+    assert vifs == pytest.approx(np.linalg.inv(table.dropna().corr()).diagonal(), rel=0.35)
+
+
+def test_spearman_runs_where_the_number_of_partitions_is_automatic(cluster, monkeypatch):
+    """A mock of Databricks, whose value for the setting plain Spark refuses."""
+    conf, setting = type(cluster.conf), "spark.sql.shuffle.partitions"
+    get = conf.get
+    monkeypatch.setattr(
+        conf, "get", lambda self, key, *rest: "auto" if key == setting else get(self, key, *rest)
+    )
+    table = pd.DataFrame(np.random.default_rng(6).normal(size=(600, 2)), columns=["a", "b"])
+    found = profile_of(cluster, table).correlations(["a", "b"], "spearman")
+    assert found.matrix == pytest.approx(table.corr("spearman").to_numpy())
 
 
 def test_kinds_are_those_of_the_table_and_not_of_its_sample(cluster):

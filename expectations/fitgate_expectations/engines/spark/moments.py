@@ -6,6 +6,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pandas.util import hash_pandas_object
 from pyspark.sql import DataFrame
 
 from fitgate_expectations.engines.spark.jobs import (
@@ -18,12 +20,23 @@ from fitgate_expectations.engines.spark.jobs import (
 )
 from fitgate_expectations.engines.spark.rows import Rows
 from fitgate_expectations.engines.spark.sample import SampleProfile
-from fitgate_expectations.stats.arrays import Floats, is_constant
+from fitgate_expectations.stats.arrays import Floats, Ints, is_constant
 from fitgate_expectations.stats.collinearity.correlation import Correlations, PairSums
 from fitgate_expectations.stats.collinearity.dependence import EXACT, relations_despite_gaps
 from fitgate_expectations.stats.collinearity.vif import Moments, correlation_despite_gaps
-from fitgate_expectations.stats.normal.em import Sums, expect, maximise
+from fitgate_expectations.stats.matrices import count_shared
+from fitgate_expectations.stats.normal.em import (
+    SAMPLED_ROWS_PER_COLUMN,
+    NormalEstimate,
+    Sums,
+    estimate_normal,
+    expect,
+    maximise,
+)
 from fitgate_expectations.table.columns import Column
+
+# Three steps of EM, a leap, and a step that checks it.
+_PASSES = 5
 
 
 @dataclass(frozen=True)
@@ -69,25 +82,42 @@ class Summed:
         return Correlations.tidied(matrix, self.sums.shared)
 
     def moments(self, sample: SampleProfile, row_count: int) -> Moments:
-        """With gaps, each step of EM is a pass. Dependences are sought in the sample."""
+        """With gaps, EM settles on the sample, and then takes a fixed number of passes.
+
+        Dependences are sought in the sample too.
+        """
         shared = self.sums.shared
         if (shared == row_count).all():
             return Moments(self.pearson().matrix, shared, row_count)
         centre = self.means
         spread = np.sqrt(self.sums.variances().diagonal() / shared.diagonal()) / self.scale
-        drawn = (sample.matrix([column.name for column in self.columns]) - centre) / spread
+        known = (column.encode(sample.evidence(column.name)) for column in self.columns)
+        extremes = np.array([np.nanmax(abs(v - c)) for v, c in zip(known, centre, strict=True)])
+        extremes /= spread
         with encoded_blocks(self.rows, self.columns) as blocks:
+            drawn = sample.matrix([column.name for column in self.columns])
+            drawn = (_with_sparse_rows(drawn, blocks, shared) - centre) / spread
 
             def expectation(mean: Floats, precision: Floats) -> Sums:
-                sums: Sums = _added(blocks, lambda b: expect(b, mean, precision, centre, spread))
+                sums: Sums = _added(
+                    blocks, lambda block: expect(block, mean, precision, centre, spread, extremes)
+                )
                 return sums
+
+            def fit(ridge: float, **limits: Any) -> NormalEstimate:
+                sampled_ridge = ridge * len(drawn) / row_count
+                start = estimate_normal(drawn, ridge=sampled_ridge, extrapolate=False, **limits)
+                # A rare flag may not vary in the sample.
+                unseen = np.diag(start.covariance.diagonal() == 0)
+                start = start._replace(covariance=start.covariance + unseen)
+                passes: dict[str, Any] = {"tolerance": 0, "max_iterations": _PASSES}
+                return maximise(expectation, len(centre), ridge=ridge, start=start, **passes)
 
             def relations(estimate: Floats) -> Floats:
                 return _holding_everywhere(
                     relations_despite_gaps(drawn, estimate), drawn, blocks, centre, spread
                 )
 
-            fit = partial(maximise, expectation, len(centre))
             return Moments(correlation_despite_gaps(fit, row_count, relations), shared, row_count)
 
     def _shared_means(self) -> Floats:
@@ -139,6 +169,27 @@ def _one_pass(rows: Rows, columns: Sequence[Column], summarise: Callable[[Floats
 
 def _added(blocks: DataFrame, summarise: Callable[[Floats], Any]) -> Any:
     return total(blocks, lambda batches: (summarise(block) for _, block in opened(batches)))
+
+
+def _with_sparse_rows(drawn: Floats, blocks: DataFrame, shared: Ints) -> Floats:
+    """The sample, with more rows of each pair of columns that it holds too seldom to start EM."""
+    wanted = SAMPLED_ROWS_PER_COLUMN * len(shared)
+    thin = count_shared(drawn) < np.minimum(min(wanted, len(drawn) / 10), shared)
+    if not thin.any():
+        return drawn
+    rates = np.where(thin, wanted / np.maximum(shared, 1), 0.0)
+
+    def chosen(block: Floats) -> list[Floats]:
+        observed = ~np.isnan(block)
+        rate = np.zeros(len(block))
+        for column in np.flatnonzero(thin.any(axis=0)):
+            rows = observed[:, column]
+            rate[rows] = np.maximum(rate[rows], (observed[rows] * rates[column]).max(axis=1))
+        # By a hash of its cells, a row's chance does not depend on where it lies.
+        chances = hash_pandas_object(pd.DataFrame(block), index=False).to_numpy() / 2.0**64
+        return [block[chances < rate]]
+
+    return np.asfortranarray(np.vstack([drawn, *_added(blocks, chosen)]))
 
 
 def _holding_everywhere(

@@ -168,7 +168,8 @@ def spearman(
     buckets = _Buckets.of(sample.matrix(names), count, gappy)
     session = rows.frame.sparkSession
     tasks = ceil(row_count * width * (1 + gappy / 16) / _CELLS_PER_TASK)
-    tasks = min(tasks + 1, int(session.conf.get("spark.sql.shuffle.partitions") or 0))
+    most = str(session.conf.get("spark.sql.shuffle.partitions"))  # "auto" on Databricks
+    tasks = min(tasks + 1, int(most)) if most.isdecimal() else tasks + 1
     block_rows = ceil(_MOST_COUNTS / (width * max(1, gappy)))
     with encoded_blocks(rows, sample.columns(names), block_rows) as blocks:
         counts = total(blocks, lambda batches: (buckets.count(b) for _, b in opened(batches)))

@@ -113,7 +113,7 @@ def _estimate(values: Floats) -> Floats:
     if not any(np.isnan(column).any() for column in values.T):
         return cosines(values)
     return correlation_despite_gaps(
-        partial(estimate_normal, values),
+        partial(estimate_normal, values, extrapolate=False, rough=True),
         len(values),
         partial(relations_despite_gaps, values),
     )

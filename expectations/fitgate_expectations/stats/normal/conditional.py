@@ -5,9 +5,10 @@ With the precision matrix P, a row's gaps m have covariance inv(P[m, m]) and mea
 """
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from fitgate_expectations.stats.arrays import Floats, Ints
@@ -33,11 +34,6 @@ class Normal(NamedTuple):
         """The normal with this covariance."""
         return cls(mean, covariance, precision_of(covariance))
 
-    @classmethod
-    def of_precision(cls, mean: Floats, precision: Floats) -> Self:
-        """The normal with this precision."""
-        return cls(mean, precision_of(precision), precision)
-
 
 def precision_of(covariance: Floats) -> Floats:
     """The inverse of a covariance of columns of about unit scale, which may be singular."""
@@ -47,6 +43,8 @@ def precision_of(covariance: Floats) -> Floats:
 @serial_blas()
 def invert(covariance: Floats) -> tuple[Floats, float]:
     """`precision_of`, with the log determinant. Raises `LinAlgError` for a negative variance."""
+    if not len(covariance):
+        return covariance, 0.0
     factor = np.linalg.cholesky(covariance + JITTER * np.eye(len(covariance)))
     upper = lapack.dpotri(factor.T)[0]
     precision = np.ascontiguousarray(upper + np.triu(upper, 1).T)
@@ -70,18 +68,52 @@ def conditional_means(values: Floats, mean: Floats, precision: Floats) -> Floats
     return completed
 
 
+@serial_blas()
+def squared_distances(
+    values: NDArray[np.floating[Any]], mean: Floats, covariance: Floats
+) -> tuple[Floats, Floats]:
+    """Each row's squared Mahalanobis distance over its observed cells, and their number.
+
+    That equals the whole row's distance with its gaps at their expected values, so no pattern
+    needs an inverse of its own. Columns without variance are left out.
+    """
+    varying = np.flatnonzero(covariance.diagonal())
+    spread = np.sqrt(covariance.diagonal()[varying])
+    precision = precision_of(covariance[np.ix_(varying, varying)] / np.outer(spread, spread))
+    # A distance is the length of the row times this factor, which cancels no digits.
+    factor = np.linalg.cholesky(precision).astype(values.dtype)
+    columns = varying if len(varying) < len(mean) else slice(None)
+    distances, observed = np.empty((2, len(values)))
+
+    def measure(rows: slice) -> None:
+        block = values[rows, columns] - mean[varying]
+        observed[rows] = len(varying) - np.isnan(block).sum(axis=1, dtype=np.int32)
+        block /= spread
+        block = np.ascontiguousarray(block)
+        fill_gaps(block, precision)
+        whitened = block.astype(factor.dtype, copy=False) @ factor
+        distances[rows] = np.einsum("ij,ij->i", whitened, whitened)
+
+    in_threads(measure, row_blocks(values))
+    return distances, observed
+
+
 def fill_gaps(
     deviations: Floats,
     precision: Floats,
     *,
     rng: np.random.Generator | None = None,
     uncertainty: Floats | None = None,
+    reach: Floats | None = None,
 ) -> float:
     """Fill, in place, the gaps of a row-major block of deviations from the mean.
 
     A gap gets its expected value, or a draw if there is an `rng`. Each row's conditional
     covariance is added to the lower triangle of `uncertainty`. Returns the sum over rows of
     log det P[m, m].
+
+    A row whose fill lies k times its column's `reach` from the mean is shrunk k² times, so that
+    the further a row extrapolates, the less it counts.
     """
     width = deviations.shape[1]
     return _fill_rows(
@@ -89,6 +121,7 @@ def fill_gaps(
         precision,
         rng.standard_normal(np.count_nonzero(np.isnan(deviations))) if rng else np.empty(0),
         np.empty((0, 0)) if uncertainty is None else uncertainty,
+        np.empty(0) if reach is None else reach,
         np.empty(width + 1, np.uint64),
         np.empty(width),
         np.empty((width, width)),
@@ -102,6 +135,7 @@ def _fill_rows(
     precision: Floats,
     noise: Floats,
     uncertainty: Floats,
+    reach: Floats,
     gaps: Ints,
     solution: Floats,
     factor: Floats,
@@ -148,6 +182,13 @@ def _fill_rows(
             rows[row, gaps[i]] = total
             for j in range(i):
                 solution[j] -= factor[i, j] * total
+
+        excess = 1.0
+        for i in range(count if reach.shape[0] else 0):
+            excess = max(excess, abs(rows[row, gaps[i]]) / reach[gaps[i]])
+        if excess > 1.0:
+            for column in range(width):
+                rows[row, column] /= excess * excess
 
         # The block's inverse, from its last row up, as the factor's transpose gives it.
         for i in range(count - 1 if uncertainty.shape[0] else -1, -1, -1):

@@ -6,7 +6,7 @@ function that gives those sums, so the rows may live on other machines.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from fitgate_expectations.stats.arrays import Floats
 from fitgate_expectations.stats.compute.blas import serial_blas
+from fitgate_expectations.stats.matrices import count_shared
 from fitgate_expectations.stats.normal.conditional import fill_gaps, invert, row_blocks
 from fitgate_expectations.threads import blocks, in_threads
 
@@ -24,6 +25,11 @@ _COLUMN_PASSES, _FEWEST_PASSES, _MOST_PASSES = 4_000, 8, 1_000
 _NEGLIGIBLE_VARIANCE = 1e-6
 _LONGEST_LEAP = 1_000.0
 _BLOCKS_PER_TASK = 4
+# A flag's expected value may pass its range by a little, and that is no extrapolation.
+_LEAST_REACH = 3.0
+_SAMPLE_STEP, _FEWEST_SAMPLED_ROWS = 16, 2_000
+#: EM can start from a sample in which each pair shares this many rows for every column.
+SAMPLED_ROWS_PER_COLUMN = 10
 
 
 class NormalEstimate(NamedTuple):
@@ -63,32 +69,53 @@ def estimate_normal(
     ridge: float = 0.0,
     tolerance: float = TOLERANCE,
     max_iterations: int | None = None,
+    extrapolate: bool = True,
+    rough: bool = False,
 ) -> NormalEstimate:
     """The maximum-likelihood mean and covariance (divisor n) of `values`, where NaN is a gap.
 
     `ridge` is a prior worth that many rows of uncorrelated columns. A constant or empty column
     gets a variance of 0. By default the limit on iterations falls with the number of columns.
+
+    Unless it may `extrapolate`, a row fades out if a gap's expected value is beyond all that its
+    column holds. A `rough` fit of a long table starts from that of a sample, and goes on over
+    every row until a step is within the sampling error.
     """
-    centre, spread = np.array(in_threads(_centre_and_spread, values.T)).reshape(-1, 2).T
+    centre, spread, furthest = np.array(in_threads(_summary, values.T)).reshape(-1, 3).T
     varies = spread > 0
     if not varies.any():
         return NormalEstimate(centre, np.diag(spread), 0, True)
     scale = np.where(varies, spread, 1.0)
-    fitted = maximise(
-        lambda mean, precision: expect(values, mean, precision, centre, scale),
-        len(centre),
-        ridge=ridge,
-        tolerance=tolerance,
-        max_iterations=max_iterations,
-    )
+    extremes = None if extrapolate else furthest / scale
+    step = partial(expect, centre=centre, scale=scale, extremes=extremes)
+    fit = partial(maximise, width=len(centre), max_iterations=max_iterations)
+    sample, start = values[::_SAMPLE_STEP], None
+    if rough and len(sample) >= _FEWEST_SAMPLED_ROWS:
+        sample = np.asfortranarray(sample)
+        if count_shared(sample).min() >= SAMPLED_ROWS_PER_COLUMN * len(centre):
+            start = fit(partial(step, sample), ridge=ridge / _SAMPLE_STEP, tolerance=tolerance)
+            tolerance = max(tolerance, start.converged / len(values) ** 0.5)
+    fitted = fit(partial(step, values), ridge=ridge, tolerance=tolerance, start=start)
     return fitted._replace(
         mean=centre + spread * fitted.mean, covariance=fitted.covariance * np.outer(spread, spread)
     )
 
 
 @serial_blas()
-def expect(values: Floats, mean: Floats, precision: Floats, centre: Floats, scale: Floats) -> Sums:
-    """The E-step for some rows. `mean` and `precision` describe `(values - centre) / scale`."""
+def expect(
+    values: Floats,
+    mean: Floats,
+    precision: Floats,
+    centre: Floats,
+    scale: Floats,
+    extremes: Floats | None = None,
+) -> Sums:
+    """The E-step for some rows. `mean` and `precision` describe `(values - centre) / scale`.
+
+    `extremes` are the furthest that each of those columns lies from 0. Given them, a row that
+    extrapolates fades out.
+    """
+    reach = None if extremes is None else np.maximum(extremes, _LEAST_REACH)
     width = len(mean)
     parts = row_blocks(values) or [slice(0)]
 
@@ -100,7 +127,7 @@ def expect(values: Floats, mean: Floats, precision: Floats, centre: Floats, scal
             block *= 1 / scale
             block -= mean
             block = np.ascontiguousarray(block)
-            log_determinant += fill_gaps(block, precision, uncertainty=lower)
+            log_determinant += fill_gaps(block, precision, uncertainty=lower, reach=reach)
             count += len(block)
             total += np.ones(len(block)) @ block
             products += block.T @ block
@@ -117,6 +144,7 @@ def maximise(
     ridge: float = 0.0,
     tolerance: float = TOLERANCE,
     max_iterations: int | None = None,
+    start: NormalEstimate | None = None,
 ) -> NormalEstimate:
     """Run EM on standardised columns, leaping ahead after every two steps (SQUAREM).
 
@@ -124,20 +152,21 @@ def maximise(
     residual variance by that share of itself, which follows exact dependence all the way down.
     """
     limit = max_iterations or min(_MOST_PASSES, max(_FEWEST_PASSES, _COLUMN_PASSES // width))
-    passes = 0
+    passes, complete = 0, False
 
     def step(point: _Point) -> tuple[_Point, float]:
-        nonlocal passes
+        nonlocal passes, complete
         passes += 1
         sums = expectation(point.mean, point.precision)
+        complete = not sums.uncertainty.diagonal().any()
         return point.updated(sums, ridge), point.log_posterior(sums, ridge)
 
-    trail = [_Point.at(np.zeros(width), np.eye(width))]
+    trail = [_Point.at(*(start[:2] if start else (np.zeros(width), np.eye(width))))]
     reach, converged = 8.0, False
     while passes < limit and not converged:
         latest, fit = step(trail[-1])
         trail = [*trail[-2:], latest]
-        converged = latest.distance(trail[-2]) < tolerance
+        converged = complete or latest.distance(trail[-2]) < tolerance
         if not converged and len(trail) == 3 and 3 <= passes <= limit - 2:
             # A leap disturbs what had settled, so it is judged after one step has mended that.
             landed, _ = step(_leap(trail, reach))
@@ -206,13 +235,17 @@ def _leap(trail: list[_Point], reach: float) -> _Point:
     return third
 
 
-def _centre_and_spread(column: Floats) -> tuple[float, float]:
-    observed = column[~np.isnan(column)]
+def _summary(column: Floats) -> tuple[float, float, float]:
+    """The mean, the standard deviation, and the furthest cell's distance from the mean."""
+    observed = column[~np.isnan(column)].astype(float, copy=False)
     if not len(observed):
-        return 0.0, 0.0
-    first = observed[0]
-    observed -= first
+        return 0.0, 0.0, 0.0
+    lowest = observed.min()
     # Squares of very large or very small values would leave the range of a float.
-    size = np.abs(observed).max() or 1.0
-    observed /= size
-    return first + size * observed.mean(), size * observed.std()
+    size = observed.max() - lowest
+    observed -= lowest
+    observed /= size or 1.0
+    mean = observed.mean()
+    observed -= mean
+    variance = np.einsum("i,i", observed, observed) / len(observed)
+    return lowest + size * mean, size * variance**0.5, size * max(mean, 1 - mean)

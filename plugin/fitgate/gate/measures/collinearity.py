@@ -21,11 +21,21 @@ def correlation_matrix(df: Any, method: str = "spearman") -> pd.DataFrame:
     df : DataFrame
         A pandas, Polars or Arrow table. Numbers, flags and dates take part.
     method : {"spearman", "pearson", "kendall"}, default="spearman"
+        The statistic.
 
     Returns
     -------
     DataFrame
         Labelled like `df.corr()`, with NaN where a column does not vary.
+
+    Examples
+    --------
+    >>> import fitgate, pandas as pd
+    >>> table = pd.DataFrame({"a": [1.5, 2.5, 4.0, 8.0, None], "b": [3.0, 1.0, 5.0, 9.5, 2.0]})
+    >>> fitgate.correlation_matrix(table)
+         a    b
+    a  1.0  0.8
+    b  0.8  1.0
     """
     profile = FrameProfile(as_frame(df), screen=False)
     ordered = profile.of_kind(profile.names, ORDERED)
@@ -47,6 +57,14 @@ def vif(df: Any, categories: Sequence[Hashable] = ()) -> pd.Series:
     -------
     Series
         Infinite for exactly dependent columns, and NaN for one that does not vary.
+        With gaps it is EM's estimate, in which no row extrapolates beyond the observed values.
+
+    Examples
+    --------
+    >>> import fitgate, numpy as np, pandas as pd
+    >>> table = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3)), columns=[*"abc"])
+    >>> fitgate.vif(table.assign(total=table.a + table.b)).round(1).to_dict()
+    {'a': inf, 'b': inf, 'c': 1.0, 'total': inf}
     """
     frame = as_frame(df)
     wanted = [categories] if isinstance(categories, str) else categories
