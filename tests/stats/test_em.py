@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_info
 
 from benchmarks.tables import correlated_table
 from fitgate_expectations.stats.normal.conditional import conditional_means, fill_gaps, precision_of
-from fitgate_expectations.stats.normal.copula import normal_scores
 from fitgate_expectations.stats.normal.em import estimate_normal, expect, maximise
+from fitgate_expectations.stats.normal.scores import sampled_scores
 
 
 def gappy(rows=400, columns=6, gaps=0.2):
@@ -116,7 +116,24 @@ def test_draws_have_the_conditional_covariance():
     assert_allclose(np.cov(rows[:, :2].T), [[0.75, 0.95], [0.95, 1.91]], atol=0.03)
 
 
-def test_normal_scores_use_mid_ranks_and_keep_gaps():
-    values = np.round(gappy() * 2)
+@pytest.mark.parametrize(("rows", "error"), [(400, 1e-6), (30_000, 0.02)])
+def test_normal_scores_use_mid_ranks_and_keep_gaps(rows, error):
+    values = gappy(rows)
+    values[:, :3] = np.round(values[:, :3] * 2)
     ranks = rankdata(values, axis=0, nan_policy="omit")
-    assert_allclose(normal_scores(values), norm.ppf((ranks - 0.5) / np.isfinite(values).sum(0)))
+    shares = (ranks - 0.5) / np.isfinite(values).sum(0)
+    assert_allclose(norm.cdf(sampled_scores(list(values.T))), shares, atol=error)
+
+
+@pytest.mark.parametrize("gaps", [0.05, 0.4])
+def test_a_rough_fit_takes_fewer_passes_and_stays_within_the_sampling_error(gaps):
+    values = gappy(rows=40_000, gaps=gaps)
+    rough, exact = estimate_normal(values, rough=True), estimate_normal(values)
+    assert rough.iterations < exact.iterations
+    assert_allclose(rough.covariance, exact.covariance, atol=40_000**-0.5)
+
+
+def test_a_sparse_column_keeps_a_rough_fit_from_trusting_the_sample():
+    values = gappy(rows=40_000)
+    values[100:, 0] = np.nan
+    assert_array_equal(estimate_normal(values, rough=True)[1], estimate_normal(values)[1])

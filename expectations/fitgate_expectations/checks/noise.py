@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from fitgate_expectations import defaults
 from fitgate_expectations.checks.base import Check, Limit
@@ -12,14 +13,14 @@ from fitgate_expectations.engines.scores import scored
 from fitgate_expectations.findings import Finding, NotAssessed, Verdict
 from fitgate_expectations.stats.arrays import reaches
 from fitgate_expectations.stats.noise.contradictions import (
-    REFERENCE_ROWS,
     Contradictions,
     Unassessed,
     contradictions,
 )
 from fitgate_expectations.stats.noise.panda import FEWEST_RANKED_COLUMNS, Deviations
+from fitgate_expectations.stats.normal.scores import SAMPLED_CELLS, shuffled_rows
 from fitgate_expectations.table.columns import ORDERED
-from fitgate_expectations.wording import counted
+from fitgate_expectations.wording import counted, option
 
 CHECK = "noise"
 
@@ -29,8 +30,8 @@ _MOST_RANKED_COLUMNS = 200
 _FEWEST_CONTRADICTED = 4
 _REASONS = {
     Unassessed.FEW_CELLS: "There are too few cells to tell noise from chance.",
-    Unassessed.TIED: "A column that is binary or mostly one value cannot be contradicted.",
-    Unassessed.UNPREDICTABLE: "The other columns say too little to contradict a cell.",
+    Unassessed.TWO_VALUES: "A column with two values has none that could be out of place.",
+    Unassessed.FEW_OTHERS: "Nearly every cell holds one value, and nothing predicts the others.",
 }
 
 
@@ -40,10 +41,8 @@ def judge_noise(profile: Profile, names: Sequence[str], threshold: float) -> Ver
     if not names:
         return Verdict(None)
     table = profile.in_memory(names)
-    # PANDA goes first where it can, so that its terms and the scores are never held together.
-    ranked = list(column_contradictions(table, names) if names[_MOST_RANKED_COLUMNS:] else names)
-    taus = panda_taus(table, sorted(ranked[:_MOST_RANKED_COLUMNS]))
     results = column_contradictions(table, names)
+    taus = panda_taus(table, sorted(list(results)[:_MOST_RANKED_COLUMNS]), SAMPLED_CELLS)
     shares, findings = {}, []
     skipped: dict[Unassessed, list[str]] = {why: [] for why in Unassessed}
     for name, found in results.items():
@@ -51,19 +50,26 @@ def judge_noise(profile: Profile, names: Sequence[str], threshold: float) -> Ver
             skipped[found].append(name)
         elif not reaches(found.share, threshold):
             shares[name] = found.share
-        elif len(found.rows) < _FEWEST_CONTRADICTED:
+        elif len(found.rows) < _FEWEST_CONTRADICTED and not found.of_others:
             skipped[Unassessed.FEW_CELLS].append(name)
         else:
             shares[name] = found.share
-            findings.append(_finding(name, found, threshold))
+            # A position in a sample, or in a query's result, would lead to no row.
+            cases = _cases(table, name, found) if table is profile else None
+            findings.append(_finding(name, found, threshold, cases))
     return Verdict(
         max(shares.values(), default=None),
         tuple(findings),
         tuple(_not_assessed(why, columns) for why, columns in skipped.items() if columns),
         {
             "shares": shares,
+            "unpredicted": [
+                name
+                for name, found in results.items()
+                if isinstance(found, Contradictions) and not found.predicted
+            ],
             "panda": {name: tau for name, tau in taus.items() if not np.isnan(tau)},
-            "reference_rows": min(REFERENCE_ROWS, table.row_count),
+            "reference_rows": min(SAMPLED_CELLS, table.row_count),
         },
     )
 
@@ -81,17 +87,33 @@ def column_contradictions(
     return table.once((CHECK, *names), compute)
 
 
-def panda_taus(table: FrameProfile, names: Sequence[str]) -> dict[str, float]:
+def _cases(table: FrameProfile, name: str, found: Contradictions) -> pd.DataFrame:
+    """A column's contradicted cells: each one's position, value and expected value."""
+    value, expected = (
+        pd.Series(table.series(name).iloc[rows].to_numpy(object), dtype=object)
+        for rows in (found.rows, found.expected_rows)
+    )
+    return pd.DataFrame({"row": found.rows, "column": name, "value": value, "expected": expected})
+
+
+def panda_taus(
+    table: FrameProfile, names: Sequence[str], most_rows: int | None = None
+) -> dict[str, float]:
     """PANDA's ranking of ordered columns, noisiest first. An undefined tau is NaN, and last."""
 
     def compute() -> dict[str, float]:
+        columns = [table.values(name) for name in names]
+        if most_rows and table.row_count > most_rows:
+            rows = np.sort(shuffled_rows(table.row_count)[:most_rows])
+            columns = [column[rows] for column in columns]
+        seen = np.flatnonzero([not np.isnan(column).all() for column in columns])
         taus = np.full(len(names), np.nan)
-        if len(names) >= FEWEST_RANKED_COLUMNS:
-            taus = Deviations.of([table.values(name) for name in names]).taus()
+        if len(seen) >= FEWEST_RANKED_COLUMNS:
+            taus[seen] = Deviations.of([columns[position] for position in seen]).taus()
         places = np.nan_to_num(taus, nan=np.inf)
         return {name: float(tau) for _, name, tau in sorted(zip(places, names, taus, strict=True))}
 
-    return table.once(("panda", *names), compute)
+    return table.once((f"panda of {most_rows} rows", *names), compute)
 
 
 def _not_assessed(why: Unassessed, names: list[str]) -> NotAssessed:
@@ -101,13 +123,22 @@ def _not_assessed(why: Unassessed, names: list[str]) -> NotAssessed:
     )
 
 
-def _finding(name: str, found: Contradictions, threshold: float) -> Finding:
-    seen = (
-        f"{name!r} disagrees with the rest of the row in {counted(len(found.rows), 'cell')} "
-        f"({found.share:.1%})."
+def _finding(
+    name: str, found: Contradictions, threshold: float, cases: pd.DataFrame | None
+) -> Finding:
+    cells = counted(len(found.rows), "cell")
+    if found.predicted and not found.of_others:
+        seen = f"{name!r} disagrees with the rest of the row in {cells} ({found.share:.1%})."
+    else:
+        whole = " of those without its commonest value" if found.of_others else ""
+        seen = f"{name!r} is far from its usual values in {cells} ({found.share:.1%}{whole})."
+    advice = (
+        "Check their source and their units: `fitgate.contradicted_cells` lists them. "
+        f"A repair refills them with {option('clean', 'cells')}."
     )
-    advice = "List them with `fitgate.contradicted_cells`, and check their source."
-    return Finding(CHECK, "contradicted", (name,), seen, advice, found.share, threshold)
+    return Finding(
+        CHECK, "contradicted", (name,), seen, advice, found.share, threshold, cases=cases
+    )
 
 
 NOISE = Check(

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fitgate_expectations.engines.frame import FrameProfile
-from fitgate_expectations.stats.arrays import Floats
-from fitgate_expectations.stats.normal.copula import normal_scores
 from fitgate_expectations.stats.normal.em import NormalEstimate, estimate_normal
+from fitgate_expectations.stats.normal.scores import Scores, sampled_scores
 
-#: The scores' key in a profile. They take as much memory as the table.
+#: The scores' key in a profile. They take half as much memory as the table.
 SCORES = "scores"
 # Columns with the same ranks are common, and a light prior keeps their model invertible.
 _RIDGE_ROWS = 1.0
@@ -19,7 +18,7 @@ _MAX_ITERATIONS = 30
 class Scored(NamedTuple):
     """Column-major scores with NaN for a gap, and their estimate. Never write to either."""
 
-    scores: Floats
+    scores: Scores
     estimate: NormalEstimate
 
 
@@ -27,10 +26,11 @@ def scored(profile: FrameProfile, names: Sequence[str]) -> Scored:
     """The scores of ordered columns, computed once for each profile."""
 
     def compute() -> Scored:
-        values = profile.matrix(names, for_ranking=True)
-        scores = normal_scores(values, out=values)
+        scores = sampled_scores([profile.values(name) for name in names])
+        # With no more rows than columns, further steps would only fit the gaps to chance.
+        steps = _MAX_ITERATIONS if len(scores) > len(names) + 1 else 1
         estimate = estimate_normal(
-            scores, ridge=_RIDGE_ROWS, tolerance=_TOLERANCE, max_iterations=_MAX_ITERATIONS
+            scores, ridge=_RIDGE_ROWS, tolerance=_TOLERANCE, max_iterations=steps, rough=True
         )
         return Scored(scores, estimate)
 

@@ -8,13 +8,27 @@ from scipy.special import chdtrc
 
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.compute.blas import serial_blas
-from fitgate_expectations.stats.normal.conditional import fill_gaps, precision_of, row_blocks
+from fitgate_expectations.stats.normal.conditional import row_blocks, squared_distances
 from fitgate_expectations.stats.normal.em import NormalEstimate
-from fitgate_expectations.threads import in_threads
+from fitgate_expectations.threads import blocks, in_threads
 
 
 class McarResult(NamedTuple):
-    """Little's chi-squared test. With nothing to compare, `df` is 0 and `pvalue` is 1."""
+    """Little's chi-squared test. With nothing to compare, `df` is 0 and `pvalue` is 1.
+
+    Parameters
+    ----------
+    statistic, df, pvalue
+        The statistic, its degrees of freedom, and the chance of one so high.
+    patterns : int
+        The number of different patterns of gaps.
+
+    Examples
+    --------
+    >>> import fitgate, pandas as pd
+    >>> fitgate.mcar_test(pd.DataFrame({"a": [1.5, 2.5, 4.0], "b": [3.0, 1.0, 5.0]}))
+    McarResult(statistic=0.0, df=0, pvalue=1.0, patterns=1)
+    """
 
     statistic: float
     df: int
@@ -30,24 +44,27 @@ def little_test(
 
     `heavy_tails` widens the chi-squared distribution where rows stray further than a normal's do.
     """
-    patterns = pd.DataFrame(np.packbits(gaps, axis=1))
-    groups = patterns.groupby(list(patterns), sort=False).ngroup().to_numpy()
+    groups = _pattern_numbers(gaps)
     sizes = np.bincount(groups)
     varies = estimate.covariance.diagonal() > 0
     if len(sizes) == 1 or not varies.any():
         return McarResult(0.0, 0, 1.0, len(sizes))
 
     # A pattern's sum over the root of its size varies about the mean as one row does.
-    typical = np.empty((len(sizes), len(varies)), order="F")
-    for j, mean in enumerate(estimate.mean):
-        typical[:, j] = mean + np.bincount(groups, values[:, j] - mean) / np.sqrt(sizes)
-    distances, observed = _distances(typical, estimate)
+    typical, roots = np.empty((len(sizes), len(varies)), values.dtype, order="F"), np.sqrt(sizes)
+
+    def summarise(j: int, mean: float) -> None:
+        typical[:, j] = mean + np.bincount(groups, values[:, j] - mean) / roots
+
+    in_threads(summarise, range(len(varies)), estimate.mean)
+    distances, observed = squared_distances(typical, *estimate[:2])
     statistic, df = float(distances.sum()), int(observed.sum() - varies.sum())
     if not df:
         return McarResult(statistic, 0, 1.0, len(sizes))
     variance, third = 2.0 * df, 8.0 * df
     if heavy_tails:
-        extra_variance, extra_third = _extra_cumulants(*_distances(values, estimate), sizes)
+        by_row = squared_distances(values, *estimate[:2])
+        extra_variance, extra_third = _extra_cumulants(*by_row, sizes)
         variance += extra_variance
         third = max(third + extra_third, 2 * variance**2 / df)
     # The shifted and scaled chi-squared with these cumulants: without extras, the plain one.
@@ -76,26 +93,16 @@ def strongest_link(scores: Floats, gaps: Mask) -> tuple[int, int, bool]:
     return int(gappy), int(other), bool(shifts[gappy, other] > 0)
 
 
-def _distances(values: Floats, estimate: NormalEstimate) -> tuple[Floats, Floats]:
-    """Each row's squared Mahalanobis distance over its observed cells, and their number.
-
-    That equals the whole row's distance with its gaps at their expected values, so no pattern
-    needs an inverse of its own.
-    """
-    varying = np.flatnonzero(estimate.covariance.diagonal())
-    covariance = estimate.covariance[np.ix_(varying, varying)]
-    spread = np.sqrt(covariance.diagonal())
-    precision = precision_of(covariance / np.outer(spread, spread))
-    distances, observed = np.empty((2, len(values)))
-
-    def measure(rows: slice) -> None:
-        block = np.divide(values[rows, varying] - estimate.mean[varying], spread, order="C")
-        observed[rows] = len(varying) - np.isnan(block).sum(axis=1)
-        fill_gaps(block, precision)
-        distances[rows] = np.einsum("ij,ij->i", block @ precision, block)
-
-    in_threads(measure, row_blocks(values))
-    return distances, observed
+def _pattern_numbers(gaps: Mask) -> Ints:
+    """A number for each row, from 0 up, that rows with the same gaps share."""
+    groups = np.zeros(len(gaps), np.int64)
+    for some in blocks(gaps.shape[1], 32):
+        bits = np.zeros(len(gaps), np.uint32)
+        for column in gaps.T[some]:
+            bits += bits
+            bits += column
+        groups = pd.factorize(groups << 32 | bits)[0]
+    return groups
 
 
 def _extra_cumulants(distances: Floats, observed: Floats, sizes: Ints) -> tuple[float, float]:

@@ -6,63 +6,102 @@ from typing import Self
 import numpy as np
 
 from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.compute.kernels import kernel
+from fitgate_expectations.stats.normal.conditional import conditional_means, precision_of
 from fitgate_expectations.stats.normal.em import NormalEstimate
+from fitgate_expectations.stats.normal.scores import Scores
 
 # A row's gaps among the predictors are the bits of one byte.
 _MOST_PREDICTORS = 8
-_LEAST_GAIN = 0.01
+_LEAST_GAIN = 0.005
+_CHUNK_ROWS = 1024
 
 
 @dataclass(frozen=True)
 class Predictor:
     """A linear model of one column for each pattern of gaps in the columns `related`.
 
-    `weights` has a row for each of those columns, and `errors` holds each pattern's standard error.
-    The first pattern has no gap, and `explained` is its R².
+    `weights`, `intercepts` and the residual `variances` have a row for each pattern. The first
+    pattern has no gap. `mean` and `covariance` are the related columns'.
     """
 
     related: Ints
+    mean: Floats
+    covariance: Floats
     weights: Floats
     intercepts: Floats
-    errors: Floats
-    explained: float
+    variances: Floats
+    total_variance: float
 
     @classmethod
     def of(cls, column: int, estimate: NormalEstimate, counts: Ints, rows: int) -> Self:
         """The model of `column` under a normal fitted to `counts` cells a column, of `rows`."""
-        mean, covariance = estimate.mean, estimate.covariance
-        related = _select(column, covariance, counts[column] * counts / rows, counts / rows)
+        related = _select(
+            column, estimate.covariance, counts[column] * counts / rows, counts / rows
+        )
+        mean, among = estimate.mean[related], estimate.covariance[np.ix_(related, related)]
+        shared, total = estimate.covariance[column, related], estimate.covariance[column, column]
         gaps = (counts[related] < rows).any()
         patterns = np.arange(2 ** len(related) if gaps else 1)
         present = (patterns[:, None] >> np.arange(len(related))) & 1 == 0
-        among = np.where(
-            present[:, :, None] & present[:, None, :],
-            covariance[np.ix_(related, related)],
-            np.eye(len(related)),
-        )
-        shared = present * covariance[column, related]
-        weights = np.linalg.solve(among, shared[:, :, None])[:, :, 0]
-        errors = np.sqrt(covariance[column, column] - (weights * shared).sum(axis=1))
-        intercepts = mean[column] - weights @ mean[related]
-        explained = 1 - errors[0] ** 2 / covariance[column, column]
-        return cls(related, weights.T.copy(), intercepts, errors, explained)
+        masked = np.where(present[:, :, None] & present[:, None, :], among, np.eye(len(related)))
+        weights = np.linalg.solve(masked, (present * shared)[:, :, None])[:, :, 0]
+        variances = total - weights @ shared
+        intercepts = estimate.mean[column] - weights @ mean
+        return cls(related, mean, among, weights, intercepts, variances, total)
 
-    def predict(self, scores: Floats) -> tuple[Floats, Floats]:
-        """Each row's prediction and its standard error."""
-        if len(self.errors) == 1:
-            predicted = np.full(len(scores), self.intercepts[0])
-            for column, weight in zip(self.related, self.weights, strict=True):
-                predicted += weight * scores[:, column]
-            return predicted, np.full(len(scores), self.errors[0])
-        bits = np.zeros(len(scores), dtype=np.uint8)
-        for bit, column in enumerate(self.related):
-            bits += np.isnan(scores[:, column]).view(np.uint8) * np.uint8(1 << bit)
-        patterns = bits.astype(np.intp)
-        predicted = self.intercepts[patterns]
-        for column, weights in zip(self.related, self.weights, strict=True):
-            # A gap has a weight of 0, so any number below every score can stand in for it.
-            predicted += weights[patterns] * np.fmax(scores[:, column], -9.0)
-        return predicted, self.errors[patterns]
+    @property
+    def explained(self) -> float:
+        """The R² of a row without gaps."""
+        return float(1 - self.variances[0] / self.total_variance)
+
+    @property
+    def noise_gain(self) -> float:
+        """The variance that a residual gains when every cell gains one unit of it."""
+        return 1 + float(self.weights[0] @ self.weights[0])
+
+    def predict(self, scores: Scores) -> tuple[Scores, Scores]:
+        """Each row's prediction and its residual variance."""
+        predicted, variances = np.empty((2, len(scores)), np.float32)
+        table = np.vstack([self.weights.T, self.intercepts, self.variances], dtype=np.float32)
+        patterns = np.empty(_CHUNK_ROWS, np.uint32)
+        _predict(
+            scores.T, self.related, np.ascontiguousarray(table), patterns, predicted, variances
+        )
+        return predicted, variances
+
+    def known(self, scores: Scores, rows: Ints) -> Scores:
+        """The related cells of some rows."""
+        return scores.T[self.related[:, None], rows].T
+
+    def completed(self, scores: Scores, rows: Ints) -> Floats:
+        """The same, with each gap at its expected value."""
+        known = self.known(scores, rows).astype(float)
+        if not np.isnan(known).any():
+            return known
+        return conditional_means(known, self.mean, precision_of(self.covariance))
+
+
+@kernel()
+def _predict(
+    columns: Scores, related: Ints, table: Scores, patterns: Ints, out: Scores, variances: Scores
+) -> None:
+    """`table` has a column for each pattern: its weights, its intercept and its variance."""
+    for start in range(0, len(out), _CHUNK_ROWS):
+        sums, spreads = out[start : start + _CHUNK_ROWS], variances[start : start + _CHUNK_ROWS]
+        for row in range(len(sums)):
+            patterns[row] = 0
+        for bit in range(len(related)):
+            cells = columns[related[bit], start : start + _CHUNK_ROWS]
+            for row in range(len(sums)):
+                patterns[row] |= np.isnan(cells[row]) << bit
+        for row in range(len(sums)):
+            sums[row], spreads[row] = table[-2, patterns[row]], table[-1, patterns[row]]
+        for bit in range(len(related)):
+            cells, weights = columns[related[bit], start : start + _CHUNK_ROWS], table[bit]
+            for row in range(len(sums)):
+                cell = np.float32(0) if np.isnan(cells[row]) else cells[row]
+                sums[row] += weights[patterns[row]] * cell
 
 
 def _select(column: int, covariance: Floats, overlaps: Floats, presence: Floats) -> Ints:

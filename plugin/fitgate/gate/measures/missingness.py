@@ -29,6 +29,13 @@ def mcar_test(df: Any) -> McarResult:
     McarResult
         `statistic`, `df`, `pvalue` and the number of `patterns`. A small p-value says that the
         gaps depend on the observed values. Without gaps, `df` is 0 and `pvalue` is 1.
+
+    Examples
+    --------
+    >>> import fitgate, numpy as np, pandas as pd
+    >>> table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["a", "b"])
+    >>> fitgate.mcar_test(table.assign(b=table.b.mask(table.a > 1))).pvalue < 0.001
+    True
     """
     profile = FrameProfile(as_frame(df), screen=False)
     names = profile.of_kind(profile.names, ORDERED)

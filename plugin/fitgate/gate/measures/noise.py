@@ -30,6 +30,15 @@ def panda_ranking(df: Any) -> pd.Series:
     -------
     Series
         Kendall's tau by column, noisiest (lowest) first. A clean table has a first column too.
+
+    Examples
+    --------
+    >>> import fitgate, numpy as np, pandas as pd
+    >>> size = np.arange(1.0, 201)
+    >>> table = pd.DataFrame({"size": size / 3, "cost": size**1.5, "mass": size**2.5})
+    >>> table.loc[::10, "cost"] *= 50
+    >>> fitgate.panda_ranking(table).round(2).to_dict()
+    {'cost': 0.36, 'size': 0.57, 'mass': 0.6}
     """
     profile, names = _ordered_columns(df, FEWEST_RANKED_COLUMNS)
     return _by_column(profile, panda_taus(profile, names), "tau")
@@ -47,6 +56,15 @@ def panda_rows(df: Any) -> pd.Series:
     -------
     Series
         By row label, noisiest (highest) first. NaN for a row with fewer than two cells.
+
+    Examples
+    --------
+    >>> import fitgate, numpy as np, pandas as pd
+    >>> size = np.linspace(1, 9, 200)
+    >>> table = pd.DataFrame({"size": size, "cost": size**1.5})
+    >>> table.loc[7, "cost"] = 25.0
+    >>> fitgate.panda_rows(table).index[:1].tolist()
+    [7]
     """
     profile, names = _ordered_columns(df, 2)
     factors = Deviations.of([profile.values(name) for name in names]).factors()
@@ -55,7 +73,7 @@ def panda_rows(df: Any) -> pd.Series:
 
 
 def noise_shares(df: Any) -> pd.Series:
-    """Each column's share of observed cells that the rest of their row contradicts.
+    """Each column's share of observed cells that their row, or their column, contradicts.
 
     Parameters
     ----------
@@ -65,8 +83,16 @@ def noise_shares(df: Any) -> pd.Series:
     Returns
     -------
     Series
-        Highest first. NaN for a column that is binary, mostly tied, too short or barely
-        predictable from the others.
+        Highest first. A column that is mostly one value may give the share of its other cells.
+        NaN for one that is binary, too short, or nearly constant and unpredicted.
+
+    Examples
+    --------
+    >>> import fitgate, numpy as np, pandas as pd
+    >>> table = pd.DataFrame({"height": np.random.default_rng(0).normal(1.7, 0.1, 200)})
+    >>> table.loc[:9, "height"] *= 100
+    >>> fitgate.noise_shares(table).to_dict()
+    {'height': 0.05}
     """
     profile, names = _ordered_columns(df, 1)
     shares = {
@@ -89,6 +115,16 @@ def contradicted_cells(df: Any) -> pd.DataFrame:
     DataFrame
         `row` and `column` are labels of `df`. `value` is the cell, and `expected` is the middle
         value among the rows most like this one. The noisiest column comes first.
+
+    Examples
+    --------
+    >>> import fitgate, numpy as np, pandas as pd
+    >>> size = np.linspace(10, 109.5, 200)
+    >>> table = pd.DataFrame({"size": size, "cost": 3 * size})
+    >>> table.loc[50, "cost"] *= 1000
+    >>> fitgate.contradicted_cells(table)[["row", "column", "value"]]
+       row column     value
+    0   50   cost  105000.0
     """
     profile, names = _ordered_columns(df, 1)
     records: list[tuple[Any, ...]] = []

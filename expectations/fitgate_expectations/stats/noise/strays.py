@@ -1,0 +1,104 @@
+"""Finds the cells whose normal scores lie far from what the rest of their row predicts.
+
+A row that is odd as a whole gets more room. Rows like its own clear a cell if they stray in the
+same way, which spares rare but real kinds of row, and they correct the prediction where it curves.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.noise.alike import FEWEST_ALIKE
+from fitgate_expectations.stats.noise.prediction import Predictor
+from fitgate_expectations.stats.normal.conditional import squared_distances
+from fitgate_expectations.stats.normal.em import NormalEstimate
+from fitgate_expectations.stats.normal.scores import Scores
+
+_MAD_TO_DEVIATION = 1.4826
+# benchmarks/noise_accuracy.py measures these, and docs/noise.md says how they were chosen.
+#: A cell is predicted if its row's other cells explain this share of its column's variance.
+LEAST_EXPLAINED = 0.2
+# A squared residual's limit: so many variances, more with the square of the row's oddness, and a
+# floor for columns that are predicted almost exactly. A short column's fit is loose, and adds more.
+_VARIANCES, _ODD_ROW_VARIANCES, _LEAST_ODDNESS, _FLOOR, _LOOSE_CELLS = 1.65, 2.6, 1.13, 0.1, 40
+#: A neighbour strays as a cell does if its residual is this share of the cell's.
+_AS_FAR = 0.48
+# A relation is curved if, in so many rows, neighbours bring the mean error below this share.
+_TRIED_ROWS, _CURVED = 256, 0.9
+# These keep a row's oddness steady where columns are near twins, and where they are few.
+_RIDGE, _PRIOR_COLUMNS = 0.05, 3.0
+
+
+class Oddness(NamedTuple):
+    """Each row's squared Mahalanobis distance, and its degrees of freedom without one cell."""
+
+    distances: Scores
+    freedom: Scores
+
+    @classmethod
+    def of(cls, scores: Scores, estimate: NormalEstimate) -> Self:
+        """That of every row, under the scores' model."""
+        steady = estimate.covariance + _RIDGE * np.eye(len(estimate.mean))
+        distances, observed = squared_distances(scores, estimate.mean, steady)
+        return cls(distances.astype(np.float32), (observed - 1 + _PRIOR_COLUMNS).astype(np.float32))
+
+    def without(self, cells: Scores, reference: Ints) -> Scores:
+        """How odd each row is, less what one cell adds to its distance. A typical row has 1."""
+        oddness = (np.maximum(self.distances - cells, 0) + _PRIOR_COLUMNS) / self.freedom
+        return np.asarray(oddness / np.median(oddness[reference]))
+
+
+def strays(
+    own: Scores,
+    reference: Ints,
+    predictor: Predictor,
+    prediction: tuple[Scores, Scores],
+    rows_oddness: Oddness,
+    alike: Callable[[Ints], Ints],
+) -> tuple[Ints, Ints]:
+    """The rows whose `own` scores stray from their prediction, and their neighbours."""
+    predicted, variances = prediction
+    residuals = own - predicted
+    squares, without_gaps = np.square(residuals), np.float32(predictor.variances[0])
+    typical = squares[reference] * without_gaps / variances[reference]
+    # Where most cells tie, their median residual says nothing of the others'.
+    spread = max(_MAD_TO_DEVIATION**2 * np.median(typical), typical.mean() / 5)
+    tried = reference[:: -(-len(reference) // _TRIED_ROWS)]
+    corrected = residuals[tried] - _shifts(residuals[alike(tried)])
+    left = np.abs(corrected).mean() / max(np.abs(residuals[tried]).mean(), 1e-9)
+    if is_curved := left < _CURVED:
+        # More than the square: the mean error counts the wrong cells, which nothing corrects.
+        spread *= left**3
+
+    steady = variances + np.float32(_RIDGE * predictor.noise_gain)
+    oddness = np.maximum(rows_oddness.without(squares / steady, reference), _LEAST_ODDNESS)
+    limits = (variances + (spread - without_gaps)) * (_VARIANCES + _ODD_ROW_VARIANCES * oddness**2)
+    limits += _FLOOR * oddness
+    limits *= 1 + _LOOSE_CELLS / len(reference)
+    is_predicted = variances <= np.float32((1 - LEAST_EXPLAINED) * predictor.total_variance)
+    rows = np.flatnonzero((squares > limits) & is_predicted)
+
+    lowest, highest = _tied_scores(np.sort(own[reference]), own[rows]) - predicted[rows]
+    beyond = np.maximum(lowest, -highest) > np.sqrt(limits[rows])
+    rows, neighbors = rows[beyond], alike(rows[beyond])
+    around = residuals[neighbors]
+    stands = (around / residuals[rows, None] > _AS_FAR).sum(axis=1) < FEWEST_ALIKE
+    if is_curved:
+        shifts = _shifts(around)
+        distances = np.maximum(lowest[beyond] - shifts, shifts - highest[beyond])
+        stands &= distances > np.sqrt(limits[rows])
+    return rows[stands], neighbors[stands]
+
+
+def _shifts(around: Scores) -> Scores:
+    """What each row's neighbours miss their predictions by, without the two at either end."""
+    return np.asarray(np.sort(around, axis=1)[:, 2:-2].mean(axis=1))
+
+
+def _tied_scores(ordered: Scores, scores: Scores) -> Floats:
+    """The lowest and the highest score that each cell would have had if ties were broken."""
+    first, last = ordered.searchsorted(scores), ordered.searchsorted(scores, side="right") - 1
+    return np.where(last > first, ndtri((np.array([first, last]) + 0.5) / len(ordered)), scores)

@@ -1,0 +1,72 @@
+"""Normal scores of every cell, on a scale that a bounded sample of its column sets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.compute.kernels import kernel
+from fitgate_expectations.threads import in_threads
+
+Scores = NDArray[np.float32]
+
+#: The most cells of a column that set its scale, or that are fitted by a model of its noise.
+SAMPLED_CELLS = 4096
+_LANES = 256
+
+
+def shuffled_rows(rows: int) -> Ints:
+    """Every row, in an order that depends on their number alone."""
+    return np.random.default_rng(0).permutation(rows)
+
+
+def sampled_rows(wanted: NDArray[np.bool_], shuffled: Ints) -> Ints:
+    """Up to `SAMPLED_CELLS` of the rows that a mask marks."""
+    drawn = shuffled[: SAMPLED_CELLS * len(wanted) // max(1, np.count_nonzero(wanted))]
+    return drawn[wanted[drawn]][:SAMPLED_CELLS]
+
+
+def sampled_scores(columns: Sequence[Floats]) -> Scores:
+    """A column-major matrix of mid-ranks as standard normal quantiles, with gaps kept.
+
+    Ranks are exact up to `SAMPLED_CELLS` cells. Past that they are interpolated among so many.
+    """
+    scores = np.empty((len(columns[0]), len(columns)), np.float32, order="F")
+    shuffled = shuffled_rows(len(scores))
+
+    def score(position: int) -> None:
+        column = np.ascontiguousarray(columns[position]).view()
+        column.flags.writeable = False  # one type, so that the kernel is compiled once
+        cells = column[sampled_rows(~np.isnan(column), shuffled)]
+        extremes = {np.fmin.reduce(column), np.fmax.reduce(column)} - {cells.min(), cells.max()}
+        knots, ties = np.unique(np.append(cells, list(extremes)), return_counts=True)
+        heights = ndtri((ties.cumsum() - ties / 2) / ties.sum())
+        slopes = np.append(np.diff(heights) / np.maximum(np.diff(knots), 1e-300), 0.0)
+        _interpolate(
+            column, knots, heights, slopes, np.empty(_LANES, np.uint64), scores[:, position]
+        )
+
+    in_threads(score, range(len(columns)))
+    return scores
+
+
+@kernel()
+def _interpolate(
+    values: Floats, knots: Floats, heights: Floats, slopes: Floats, found: Ints, out: Scores
+) -> None:
+    """`np.interp`, ten times as fast: many binary searches take each step together."""
+    for start in range(0, len(values), _LANES):
+        some, scores = values[start : start + _LANES], out[start : start + _LANES]
+        for lane in range(len(some)):
+            found[lane] = 0
+        left = len(knots)
+        while left > 1:
+            half = np.uint64(left >> 1)
+            for lane in range(len(some)):
+                found[lane] += half * np.uint64(knots[found[lane] + half] <= some[lane])
+            left -= left >> 1
+        for lane in range(len(some)):
+            knot = found[lane]
+            scores[lane] = heights[knot] + slopes[knot] * (some[lane] - knots[knot])
