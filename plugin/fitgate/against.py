@@ -8,7 +8,7 @@ from typing import Any
 from fitgate.core.results import Report
 from fitgate.core.settings import Settings
 from fitgate.core.table import Table
-from fitgate.gate.comparing import compared, naming_only, open_without_roles, with_roles
+from fitgate.gate.comparing import names_in, naming_only, open_compared, read_like
 from fitgate.gate.opening import open_table
 from fitgate.gate.run import run_gate, summary_of
 from fitgate.repair.result import FixResult
@@ -26,14 +26,14 @@ def open_against(
     if against is None:
         return open_table(table, settings), settings
     if reference := _summarised(against):
-        opened = open_without_roles(table, settings, reference.summary)
+        given = read_like(table, settings, reference.summary)
     else:
         earlier, its_settings = _open_earlier(against, settings)
         reference = _of_table(earlier, its_settings)
-        opened = open_without_roles(table, settings, reference.summary)
-        if for_repair or settings.target in opened.profile.names:
+        given = read_like(table, settings, reference.summary)
+        if for_repair or settings.target in names_in(given):
             reference = replace(reference, findings=run_gate(earlier, its_settings).findings)
-    return compared(opened, settings, reference, for_repair=for_repair)
+    return open_compared(given, settings, reference, for_repair=for_repair)
 
 
 def open_reference(against: Any, target: str | None = None) -> Reference:
@@ -69,9 +69,9 @@ def _summarised(against: Any) -> Reference | None:
 
 def _open_earlier(table: Any, settings: Settings) -> tuple[Table, Settings]:
     try:
-        opened = open_without_roles(table, settings)
-        settings = naming_only(settings, opened.profile.names)
-        return with_roles(opened, settings), settings
+        given = read_like(table, settings)
+        settings = naming_only(settings, names_in(given))
+        return open_table(given, settings), settings
     except FitgateError as error:
         raise FitgateError(f"The reference is no run's id, and no usable table. {error}") from error
 

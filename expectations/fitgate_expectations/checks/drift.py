@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,9 @@ from fitgate_expectations.table.columns import Kind
 FEWEST_ROWS = 20
 # The levels of the whole table's tests. Exact tests of counts reject less often than their level
 # allows, so these are set by the share of sound batches that alarm, which is about 1%.
-_VALUES_ALPHA, _GAPS_ALPHA, _NEW_LEVELS_ALPHA, _RELATIONS_ALPHA = 0.008, 0.01, 0.02, 0.002
+_VALUES_ALPHA, _GAPS_ALPHA, _NEW_LEVELS_ALPHA, _RELATIONS_ALPHA = 0.0025, 0.005, 0.02, 0.001
 _MOST_DRAWN = 24
+_MOST_SWAPPED = 30
 
 
 def judge_drift(
@@ -46,7 +48,7 @@ def judge_drift(
     counted = {name: one for name, one in counted.items() if one.misfits < 0.5}
     skipped = []
     if profile.row_count >= FEWEST_ROWS:
-        findings += _changed_columns(summary, counted)
+        findings += _with_swaps(list(_changed_columns(summary, counted)), summary, counted)
         named = {name for finding in findings for name in finding.columns}
         findings += _estranged(summary, {n: one for n, one in counted.items() if n not in named})
     elif counted:
@@ -74,7 +76,8 @@ def _changed_columns(summary: Summary, counted: Mapping[str, Counted]) -> Iterat
     for name, after in counted.items():
         before, alpha = summary.columns[name], _VALUES_ALPHA / len(counted)
         histograms = before.histogram, after.histogram
-        if change := changes.gap_change(*histograms, _GAPS_ALPHA / len(counted)):
+        change = changes.gap_change(*histograms, _GAPS_ALPHA / len(counted))
+        if change and not after.misfits:
             yield words.of_gaps(before, change)
         if not (before.histogram.observed and after.histogram.observed):
             continue
@@ -93,23 +96,44 @@ def _changed_columns(summary: Summary, counted: Mapping[str, Counted]) -> Iterat
                 yield words.of_values(before, change, heap)
 
 
+def _with_swaps(
+    findings: list[Finding], summary: Summary, counted: Mapping[str, Counted]
+) -> list[Finding]:
+    """The findings, with one in place of two wherever each column looks like the other."""
+    moved = [f for f in findings if f.code in ("units", "location", "spread", "stuck")]
+    far = {}
+    for finding in moved[:_MOST_SWAPPED]:
+        (name,) = finding.columns
+        if (_distance(summary.columns[name], counted[name]) or 0) >= 0.4:
+            far[name] = finding
+    for pair in combinations(list(far), 2):
+        before = [summary.columns[name] for name in pair]
+        crossed = zip(before, (counted[name].values for name in reversed(pair)), strict=True)
+        if far.keys() >= set(pair) and all(changes.looks_like(b.histogram, v) for b, v in crossed):
+            gone = [far.pop(name) for name in pair]
+            findings = [*(f for f in findings if f not in gone), words.of_swap(*before)]
+    return findings
+
+
 def _heap(before: ColumnSummary, after: Counted) -> changes.Heap:
     observed = after.values[~np.isnan(after.values)]
     values, rows = np.unique(observed[before.histogram.bins(observed) % 2 == 0], return_counts=True)
     if not len(rows):
-        return changes.Heap(math.nan, 0, max(len(observed), 1), 0.0)
-    at = rows.argmax()
-    room = before.histogram.shares[before.histogram.bins(values[at])]
-    return changes.Heap(float(values[at]), int(rows[at]), len(observed), min(before.repeats, room))
+        return changes.Heap(math.nan, 0, max(len(observed), 1))
+    heap = changes.Heap(float(values[rows.argmax()]), int(rows.max()), len(observed))
+    if before.column.legal(np.array(heap.value)) != heap.value:  # as a mean among whole numbers is
+        return heap
+    room = before.histogram.shares[before.histogram.bins(np.array(heap.value))]
+    return heap._replace(share_before=min(before.repeats, room), repeats=before.repeats)
 
 
 def _commonest_new_level(before: ColumnSummary, after: Counted) -> tuple[Any, changes.Heap]:
     observed = max(int(np.count_nonzero(~np.isnan(after.values))), 1)
     if not (after.values < 0).any():
-        return None, changes.Heap(math.nan, 0, observed, 0.0)
+        return None, changes.Heap(math.nan, 0, observed)
     codes, levels = cells.distinct(after.cells[after.values < 0])
     rows = np.bincount(codes)
-    heap = changes.Heap(math.nan, int(rows.max()), observed, before.repeats)
+    heap = changes.Heap(math.nan, int(rows.max()), observed, before.repeats, before.repeats)
     return cells.as_level(levels.iloc[rows.argmax()]), heap
 
 

@@ -23,6 +23,13 @@ CHECK = "drift"
 _RETRAIN = "If the change is real, train again on recent rows."
 _LOOK_UPSTREAM = "Look at the job that makes it."
 _DRAWN_BINS = 7
+#: The one value of a flag that each range holds.
+_BITS: dict[tuple[str | float, ...], int] = {
+    ("above", 0): 1,
+    ("at least", 1): 1,
+    ("below", 1): 0,
+    ("at most", 0): 0,
+}
 
 
 def of_shape(profile: Profile, names: Sequence[str], reference: Reference) -> Iterator[Finding]:
@@ -50,7 +57,8 @@ def of_shape(profile: Profile, names: Sequence[str], reference: Reference) -> It
 
 def other_kind(before: ColumnSummary, after: Counted) -> Finding:
     """A column with cells that are not of the reference's kind."""
-    seen = f"held {before.column.kind}s, and now {_share(after.misfits)} of its cells are none"
+    kind = before.column.kind
+    seen = f"should hold {kind}s, but {_share(after.misfits)} of its cells cannot be read as such"
     if after.misfits < 0.5:
         return _finding(before, "unreadable_cells", seen, _LOOK_UPSTREAM, after.misfits)
     return _finding(before, "kind", seen, _LOOK_UPSTREAM, after.misfits, breaks=True)
@@ -86,6 +94,16 @@ def of_units(before: ColumnSummary, conversion: Conversion) -> Finding:
     return _finding(before, "units", seen, "Convert it back.", 1.0, breaks=True)
 
 
+def of_swap(one: ColumnSummary, other: ColumnSummary) -> Finding:
+    """Two columns, each of which has the other's values."""
+    names = (one.column.name, other.column.name)
+    seen = f"{listed(names)} seem to be swapped: each is like the other in the reference."
+    severity: Severity = "critical" if one.needed or other.needed else "warning"
+    return Finding(
+        CHECK, "swapped", names, seen, "Look at the order of the columns.", 1.0, None, severity
+    )
+
+
 def of_values(before: ColumnSummary, change: Change, heap: Heap | None = None) -> Finding:
     """A changed number, flag or date."""
     column, at = before.column, [spelled(before.column, value) for value in change.at]
@@ -93,10 +111,8 @@ def of_values(before: ColumnSummary, change: Change, heap: Heap | None = None) -
         is_rare = heap and change.at == (heap.value,) and heap.rows < FEWEST_SHARING_ROWS
         finding = _of_one_value(before, change, "one and the same value" if is_rare else at[0])
         is_later = change.at[0] > before.histogram.cuts.max(initial=-np.inf)
-    elif column.kind is Kind.FLAG:
-        shares = (change.before, change.after)
-        was, now = shares if change.code == "above" else (1 - share for share in shares)
-        return _of_one_value(before, Change("shares", was, now), spelled(column, 1))
+    elif column.kind is Kind.FLAG and (bit := _BITS.get((change.code, *change.at))) is not None:
+        return _of_one_value(before, change._replace(code="shares"), spelled(column, bit))
     elif change.code == "spread":
         seen = (
             f"has {'narrowed' if change.after > change.before else 'spread out'}: "
@@ -104,7 +120,7 @@ def of_values(before: ColumnSummary, change: Change, heap: Heap | None = None) -
         )
         finding, is_later = _finding(before, "spread", seen, _RETRAIN, _size(change)), False
     else:
-        is_later = (change.code == "above") == (change.after > change.before)
+        is_later = change.code in ("above", "at least")
         seen = (
             f"has moved {'up' if is_later else 'down'}: {_share(change.after)} of its values are "
             f"{change.code} {at[0]}{_against(change)}"

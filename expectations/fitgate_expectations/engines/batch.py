@@ -15,11 +15,9 @@ from fitgate_expectations.engines.histograms import (
 )
 from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.engines.summary import ColumnSummary
-from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.drift.histogram import Histogram
-from fitgate_expectations.table import cells
-from fitgate_expectations.table.columns import ORDERED, Column, Kind
+from fitgate_expectations.table.columns import Column
 from fitgate_expectations.threads import blocks, in_threads
 
 #: Units, stuck values and relations are judged on at most this many rows.
@@ -49,10 +47,9 @@ def count_like(profile: Profile, summaries: Sequence[ColumnSummary]) -> list[Cou
     parts = in_threads(lambda some: [_count(held, s, positions) for s in summaries[some]], groups)
     counted = [one for part in parts for one in part]
     if held.row_count != profile.row_count:
-        readable = [at for at, one in enumerate(counted) if one.misfits < 1]
-        bins = [Bins(summaries[at].column, summaries[at].histogram.cuts) for at in readable]
-        for at, whole in zip(readable, count_remotely(profile, held, bins), strict=True):
-            counted[at] = counted[at]._replace(histogram=whole)
+        bins = [Bins(one.column, one.histogram.cuts) for one in summaries]
+        pairs = zip(counted, count_remotely(profile, held, bins), strict=True)
+        counted = [one._replace(histogram=whole) for one, whole in pairs]
     return counted
 
 
@@ -66,13 +63,6 @@ def _count(held: FrameProfile, summary: ColumnSummary, positions: Ints) -> Count
 
 
 def _read(column: Column, series: pd.Series) -> tuple[Floats, float]:
-    if column.kind is Kind.DATE:
-        is_other = cells.holds_numbers(series)
-    else:
-        is_other = column.kind in ORDERED and cells.holds_times(series)
-    if is_other and series.count():
-        return np.full(len(series), np.nan), 1.0
-    try:
-        return column.encode(series), 0.0
-    except FitgateError:
-        return np.full(len(series), np.nan), 1.0
+    values = column.encode(series)
+    unreadable = len(column.unreadable(series)) if column.tick_box or np.isnan(values).any() else 0
+    return values, unreadable / max(unreadable + int(np.count_nonzero(~np.isnan(values))), 1)

@@ -69,7 +69,7 @@ def _counted(held: FrameProfile, name: str, positions: Ints) -> tuple[ColumnSumm
     column, values = held.column(name), held.values(name)
     needed = column.kind is not Kind.CONSTANT
     if not needed:
-        column = describe(held.series(name), screen=False)
+        column = describe(held.series(name), screen=False, conventions=held.conventions)
         values = column.encode(held.series(name))
     if column.kind is Kind.CATEGORY:
         column, values, repeats = _with_common_levels(column, values)

@@ -83,7 +83,7 @@ class Summary:
     target : str or None
         The target's name.
     options : mapping
-        The options that a later table is read with too, such as `gaps`.
+        The options that a later table's target is read with too, such as `positive_above`.
 
     Examples
     --------

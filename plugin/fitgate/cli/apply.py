@@ -1,31 +1,103 @@
 """`fitgate apply`."""
 
+from __future__ import annotations
+
 import warnings
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from fitgate.cli.flags import Data, Run, with_flags
-from fitgate.cli.output import PASSED, progress, show
-from fitgate.cli.paths import writable
+from fitgate.cli.output import REPORTS, complain, conclude, progress
+from fitgate.cli.paths import require_distinct_files, writable
 from fitgate.core.settings import CommandSettings, Settings
-from fitgate_expectations.wording import counted
+from fitgate_expectations.errors import FitgateError
+from fitgate_expectations.wording import command, counted
+
+if TYPE_CHECKING:
+    from fitgate.core.results import Report
+    from fitgate.files import Source
+    from fitgate.repair.recipe import Recipe
+
+_JUDGING = ("fail_on", "accept", "Record")
 
 
-@with_flags({Settings: ("Reading",), CommandSettings: ("output",)})
+@with_flags({Settings: ("Reading", *_JUDGING), CommandSettings: ("output", *REPORTS)})
 def apply(run: Run, data: Data, options: dict[str, Any]) -> int:
-    """Give new data the same columns and fills as a recorded repair."""
-    reading = Settings.among(options).pick("Reading")
-    output = writable(data, CommandSettings.among(options).output)
-    with progress(), warnings.catch_warnings(record=True) as caught:
+    """Judge new data against a recorded repair's table, and give it the same columns and fills."""
+    given, files = Settings.among(options), CommandSettings.among(options)
+    reading = {name: value for name, value in given.pick("Reading").items() if name in options}
+    settings = Settings(**given.pick(*_JUDGING), **reading)
+    output = writable(data, files.output)
+    require_distinct_files(data, files)
+    with progress(), warnings.catch_warnings(record=True, action="always") as caught:
         from fitgate.audit.load import load
-        from fitgate.files import write_table
-        from fitgate.repair.recipe import NewDataWarning
-        from fitgate.report.console import harmless
+        from fitgate.gate.comparing import open_compared, read_like
+        from fitgate.gate.run import run_gate
+        from fitgate.recording import recorded
+        from fitgate.repair.steps.read import NewDataWarning
+        from fitgate.repair.steps.watch import watched_summary
+        from fitgate.report.console import harmless, report_view
+        from fitgate.report.junit import write_junit
+        from fitgate_expectations.engines.reference import Reference
 
-        recipe = load(run)
-        source = recipe.read(data, **{name: reading[name] for name in reading if name in options})
-        repaired = recipe.transform(source.frame)
-        write_table(repaired, output, source=source)
-    surprises = [str(w.message) for w in caught if issubclass(w.category, NewDataWarning)]
-    size = f"{counted(len(repaired), 'row')}, {counted(repaired.shape[1], 'column')}"
-    show(*map(harmless, (*source.notes, *surprises, f"Wrote {output}: {size}.")))
-    return PASSED
+        recipe, outcome = load(run), list[str]()
+        summary = watched_summary(recipe.steps)
+        try:
+            source = recipe.read(data, **reading)
+        except FitgateError:
+            if summary is None:
+                raise
+            source = read_like(data, settings, summary)  # a column of another kind is a break
+
+        def delivered(report: Report) -> Report:
+            outcome.append(_write(recipe, source, output, report))
+            return report
+
+        if summary:
+            table, settings = open_compared(source, settings, Reference(f"run {run}", summary))
+            report = recorded(
+                "apply", table, settings, lambda: delivered(run_gate(table, settings))
+            )
+        else:
+            report = delivered(_unjudged(source, settings))
+    if files.junit:
+        write_junit(report, files.junit)
+    surprises = (str(one.message) for one in caught if issubclass(one.category, NewDataWarning))
+    said = map(harmless, dict.fromkeys((*surprises, *outcome)))
+    return conclude(report, files, report_view(report), *said)
+
+
+def _write(recipe: Recipe, source: Source, output: Any, report: Report) -> str:
+    """Write the repaired rows, unless a break rules that out, and say which it was."""
+    from fitgate.files import write_table
+
+    unwatched = replace(recipe, steps=tuple(step for step in recipe.steps if step.name != "watch"))
+    try:
+        repaired = unwatched.transform(source.frame)
+    except FitgateError as error:
+        if not any(finding.severity == "critical" for finding in report.findings):
+            raise
+        complain(str(error))
+        return f"Did not write {output}."
+    write_table(repaired, output, source=source)
+    return (
+        f"Wrote {output}: {counted(len(repaired), 'row')}, {counted(repaired.shape[1], 'column')}."
+    )
+
+
+def _unjudged(source: Source, settings: Settings) -> Report:
+    from fitgate.audit.references import NO_SUMMARY
+    from fitgate.gate.run import with_accepted
+    from fitgate.gate.verdicts import Verdicts
+    from fitgate_expectations.findings import NotAssessed, Verdict
+
+    reason = (
+        f"The batch was not compared with the repair's training table. {NO_SUMMARY}. "
+        f"Run {command('fix')} again to have batches judged."
+    )
+    verdicts, skipped = Verdicts(), NotAssessed("drift", (), reason, "thin_evidence")
+    verdicts.add("drift", Verdict(None, not_assessed=(skipped,)), 1, "warning")
+    report = verdicts.report(source.path.name, settings.fail_on)
+    kinds = dict.fromkeys(map(str, source.frame.columns), "unjudged column")
+    report = replace(report, rows=len(source.frame), kinds=kinds, notes=source.notes)
+    return with_accepted(report, settings)

@@ -22,11 +22,13 @@ from fitgate_expectations.table.columns import ORDERED
 
 def run_gate(table: Table, settings: Settings, suite: Any = None) -> Report:
     """The report of the default gate, or of a GX suite in its place, with any comparison."""
-    reference, verdicts = getattr(table, "reference", None), Verdicts()
+    reference, verdicts = table.reference, Verdicts()
     is_for_scoring = bool(reference and reference.is_for_scoring)
     checks = list(plan(settings, reference=reference))
     if suite is not None or is_for_scoring:
         checks = [one for one in checks if one.check.name in REFERENCE_CHECKS]
+    if reference and is_for_scoring and not reference.rows:
+        checks = [one for one in checks if one.check.name != "overlap"]
     if suite is not None:
         from fitgate.gate.gx.results import suite_verdicts
 
@@ -45,10 +47,8 @@ def run_gate(table: Table, settings: Settings, suite: Any = None) -> Report:
 def summary_of(table: Table, settings: Settings) -> Summary:
     """The table's summary, which a check and its repair share."""
     profile, roles = table.profile, _declared_roles(settings)
-    options = settings.pick("positive_above", "target_kind", "gaps", "decimal", "date_format")
-    if table.source:  # a few new rows cannot show which words are gaps, or if the day comes first
-        options |= {name: getattr(table.source.settled, name) for name in ("gaps", "date_format")}
-    options = {name: value for name, value in options.items() if value not in (None, ())}
+    options = settings.pick("positive_above", "target_kind")
+    options = {name: value for name, value in options.items() if value is not None}
     key = f"summary {profile.names, roles, settings.target, options}"
     return profile.once(key, lambda: summarise(profile, roles, settings.target, options))
 

@@ -35,7 +35,7 @@ def spaced_sample(profile: Profile, names: Sequence[str]) -> FrameProfile:
     scattered = place * _number(618_034) % _number(1_000_003)
     kept = scattered < _number(ceil(1_000_003 * SAMPLE_ROWS / profile.row_count))
     rows = profile._rows(sa.select(*values).where(kept))
-    return FrameProfile(_frame(rows, names).infer_objects(), profile.kinds)
+    return FrameProfile(_frame(rows, names).infer_objects(), profile.kinds, profile.conventions)
 
 
 def totals_in_database(profile: Profile, sample: FrameProfile, bins: Sequence[Bins]) -> list[Ints]:
@@ -58,7 +58,7 @@ def totals_in_database(profile: Profile, sample: FrameProfile, bins: Sequence[Bi
 
 def _holds_plain_numbers(sample: FrameProfile, bins: Bins) -> bool:
     series = sample.series(bins.column.name)
-    if series.dtype.kind not in "iuf":
+    if series.dtype.kind not in "iuf" or bins.column.style.gaps or bins.column.tick_box:
         return False
     numbers = series.to_numpy(float)
     finite = np.isfinite(numbers)

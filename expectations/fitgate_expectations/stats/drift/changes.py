@@ -24,12 +24,16 @@ class Change(NamedTuple):
 
 
 class Heap(NamedTuple):
-    """The commonest value that is no cut: its rows, out of how many, and its most likely share."""
+    """The commonest value that is no cut: its rows, and out of how many.
+
+    In the reference it had `share_before` at most, and no such value had over `repeats`.
+    """
 
     value: float
     rows: int
     among: int
-    share_before: float
+    share_before: float = 0.0
+    repeats: float = 0.0
 
 
 def gap_change(before: Histogram, after: Histogram, alpha: float) -> Change | None:
@@ -72,7 +76,7 @@ def number_change(before: Histogram, after: Histogram, heap: Heap, alpha: float)
     if min(evidence) >= alpha:
         return None
     heaped = Change("stuck", heap.share_before, heap.rows / heap.among, (heap.value,))
-    if heaped.after >= _CONSTANT_NOW:
+    if heaped.after >= _CONSTANT_NOW and before.shares.max() <= _CONSTANT_BEFORE:
         return heaped._replace(code="constant")
     if constant := _constant(before, after):
         return constant
@@ -95,11 +99,18 @@ def movement(before: Histogram, after: Histogram) -> Change:
         low, high = low - low % 2, high + 1 - high % 2
         inside = (edges[high] - edges[low] for edges in (was, now))
         return Change("spread", *inside, (before.cuts[low // 2], before.cuts[high // 2]))
-    edge = fell if sizes[0] > sizes[1] else rose
-    cut = before.cuts[edge // 2]
-    if edge % 2:
-        return Change("above", 1 - was[edge], 1 - now[edge], (cut,))
-    return Change("below", was[edge], now[edge], (cut,))
+    if sizes[0] > sizes[1]:
+        code = "at most" if fell % 2 else "below"
+        return Change(code, was[fell], now[fell], (before.cuts[fell // 2],))
+    code = "above" if rose % 2 else "at least"
+    return Change(code, 1 - was[rose], 1 - now[rose], (before.cuts[rose // 2],))
+
+
+def looks_like(before: Histogram, values: Floats) -> bool:
+    """Whether some encoded values might be a fresh sample of a column."""
+    after = Histogram.of(np.sort(values), before.cuts)
+    chance = 1.5 * math.sqrt(1 / max(before.observed, 1) + 1 / max(after.observed, 1))
+    return distance(before, after, ordered=True) <= max(chance, 0.05)
 
 
 def distance(before: Histogram, after: Histogram, *, ordered: bool) -> float:
@@ -112,7 +123,10 @@ def _heap_p(before: Histogram, heap: Heap) -> float:
     if heap.rows < _FEWEST_STUCK_ROWS or heap.rows / heap.among <= heap.share_before:
         return 1.0
     rows = before.observed
-    return share_p(round(heap.share_before * rows), rows, heap.rows, heap.among)
+    # Where values repeat of themselves, any of many might have been the commonest.
+    rivals = before.shares[::2].sum() / heap.repeats / 2 if heap.repeats * rows > 1.5 else 1
+    p = share_p(round(heap.share_before * rows), rows, heap.rows, heap.among)
+    return float(min(max(rivals, 1), 40) * p)
 
 
 def _share_on(before: Histogram, after: Histogram, cut: int, code: str) -> Change:

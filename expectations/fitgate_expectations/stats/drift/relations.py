@@ -92,7 +92,7 @@ def _judge(
     rest, shift = values - blend, float(values.mean())
     spread = math.sqrt(max(rest.var(), 1 - was**2, _RIDGE) * (1 / len(rest) + 1 / before_rows))
     z = float(rest.mean() * np.sign(shift) / spread)
-    large = min(abs(shift), abs(rest.mean())) >= SMALLEST_SHIFT * 0.75
+    large = min(abs(shift), abs(rest.mean())) >= SMALLEST_SHIFT
     if large and normal_p(z) < alpha:
         return Estranged(
             column, "location", partners, 0.0, shift, z + abs(shift) * len(rest) ** 0.5
@@ -103,4 +103,4 @@ def _judge(
 def _efficiency(*columns: Floats) -> float:
     """The worth of a row. Where a column is mostly one value, the few others decide everything."""
     squares = [np.square(values - values.mean()) for values in columns]
-    return min(1.0, *(3 * one.mean() ** 2 / max((one**2).mean(), 1e-12) for one in squares))
+    return min(0.8, *(2.4 * one.mean() ** 2 / max((one**2).mean(), 1e-12) for one in squares))

@@ -12,6 +12,7 @@ from fitgate.core.results import REFERENCE_CHECKS
 from fitgate.gate.run import summary_of
 from fitgate.repair.draft import Draft
 from fitgate.repair.steps.base import Step
+from fitgate.repair.steps.read import NewDataWarning
 from fitgate_expectations.checks.drift import DRIFT, FEWEST_ROWS, judge_drift
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.engines.reference import Reference
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from fitgate_expectations.engines.spark.rows import Rows
 
 _MOST_TOLD = 5
+_TOLD_ON_READING = ("new_levels", "unreadable_cells")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +44,6 @@ class Watch(Step):
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         if len(frame) >= FEWEST_ROWS and (changes := self._changes(frame)):
-            from fitgate.repair.recipe import NewDataWarning
-
             told = [finding.seen for finding in changes[:_MOST_TOLD]]
             if rest := len(changes[_MOST_TOLD:]):
                 check = f"{command('check')} with {option('against')}"
@@ -76,11 +76,8 @@ class Watch(Step):
         names = [name for name in profile.names if name != self.summary.target]
         verdict = judge_drift(profile, names, DRIFT.limit.default, reference)
         empty = {(name,) for name, share in verdict.details["gap_shares"].items() if share == 1}
-        return [
-            one
-            for one in verdict.findings
-            if one.severity != "info" and one.code != "new_levels" and one.columns not in empty
-        ]
+        changes = (f for f in verdict.findings if f.severity != "info" and f.columns not in empty)
+        return [finding for finding in changes if finding.code not in _TOLD_ON_READING]
 
 
 def watched_summary(steps: Iterable[Step]) -> Summary | None:
