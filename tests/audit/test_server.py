@@ -18,15 +18,25 @@ def test_the_run_list_tells_a_failure_from_a_pass(server, remote, page):
             failed.run_id
         ]
 
-    page.set_default_timeout(15000)
-    page.set_viewport_size({"width": 1920, "height": 900})
+    page.set_viewport_size({"width": 2200, "height": 900})
     page.goto(f"{server[0]}/#/experiments/{experiment}/runs")
     page.get_by_role("button", name="Columns").click()
     page.get_by_placeholder("Search columns").fill("vif")
-    for metric in ("vif", "vif.failing_columns"):
-        page.get_by_role("tree").get_by_text(metric, exact=True).click()
+    page.set_default_timeout(15000)
     page.wait_for_timeout(1000)
     page.screenshot(path="/tmp/audit/list.png")
+    for metric in ("vif", "vif.failing_columns"):
+        page.get_by_test_id("column-selector-list").get_by_title(f"metrics.`{metric}`").or_(
+            page.get_by_test_id("column-selector-list").get_by_text(metric, exact=True)
+        ).first.click()
+    page.keyboard.press("Escape")
+    page.wait_for_timeout(1000)
+    page.screenshot(path="/tmp/audit/list.png")
+    print(
+        page.locator("[role=row]").evaluate_all(
+            "r => r.map(x => [x.getAttribute('row-id'), x.innerText])"
+        )
+    )
     page.set_viewport_size({"width": 1280, "height": 900})
     page.goto(failed.run_url)
     page.get_by_text("the gate").first.wait_for()

@@ -103,7 +103,10 @@ def test_a_later_version_can_prove_a_run_of_this_one_without_its_rows(monkeypatc
 def test_a_repair_of_version_0_1_is_proved_by_what_it_stored(old_run, name):
     verification = fitgate.verify(run_id := old_run(name), ORDERS)
     assert verification and "stored repair gives the recorded output" in verification.messages[1]
-    edit_arrays(run_id)
+    if name == "bayesian":
+        edit_arrays(run_id)
+    else:
+        edit_text(run_id, "model/repair/recipe.json", '"centre": 3.1086', '"centre": 3.1186')
     assert "does not give the recorded output" in fitgate.verify(run_id, ORDERS).messages[1]
 
 

@@ -1,6 +1,6 @@
 """Logs the cells that were faulted, cleaned or filled, and the rows invented or left out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from fitgate.core.results import Report
 from fitgate.files import write_table
 from fitgate.repair.result import FixResult
 from fitgate_expectations.table.frames import column_names
+from fitgate_expectations.threads import in_threads
 
 #: The UI loads a table whole. A longer one is cut here, and is complete in a Parquet file.
 SHOWN_ROWS = 10_000
@@ -47,9 +48,10 @@ def log_invented_rows(run: Run, origin: pd.DataFrame) -> None:
     _log_long(run, INVENTED, [pa.Table.from_pandas(invented, preserve_index=False)])
 
 
-def _filled_cells(result: FixResult, output_rows: Any, with_values: bool) -> Iterator[Any]:
+def _filled_cells(result: FixResult, output_rows: Any, with_values: bool) -> list[Any]:
     positions = {name: position for position, name in enumerate(column_names(result.data))}
-    for name, rows in result.filled.items():
+
+    def of_column(name: str, rows: Any) -> Any:
         kept = output_rows[rows]
         cells = {
             "column": pa.repeat(storable(name), len(rows)),
@@ -59,7 +61,9 @@ def _filled_cells(result: FixResult, output_rows: Any, with_values: bool) -> Ite
         if with_values:
             fills = _as_text(result.data.iloc[:, positions[name]].take(kept.clip(0)))
             cells["value"] = fills.take(pa.array(np.arange(len(kept)), mask=kept < 0))
-        yield pa.table(cells)
+        return pa.table(cells)
+
+    return in_threads(of_column, result.filled, result.filled.values())
 
 
 def _as_text(series: pd.Series) -> Any:

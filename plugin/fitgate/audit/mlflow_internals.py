@@ -7,12 +7,21 @@ from typing import Any
 
 from mlflow import MlflowClient
 from mlflow.entities import RunStatus
+from mlflow.protos import databricks_pb2
 from mlflow.store.db.db_types import DATABASE_ENGINES
 from mlflow.tracking import fluent
 from mlflow.tracking.context.registry import resolve_tags
-from mlflow.utils import autologging_utils, credentials, databricks_utils, mlflow_tags, rest_utils
+from mlflow.utils import (
+    autologging_utils,
+    credentials,
+    databricks_utils,
+    file_utils,
+    mlflow_tags,
+    rest_utils,
+)
 from mlflow.utils import uri as uris
 
+BAD_REQUEST = databricks_pb2.BAD_REQUEST
 PARENT_TAG = mlflow_tags.MLFLOW_PARENT_RUN_ID
 NAME_TAG = mlflow_tags.MLFLOW_RUN_NAME
 DESCRIPTION_TAG = mlflow_tags.MLFLOW_RUN_NOTE
@@ -41,6 +50,11 @@ def is_local_folder(uri: str) -> bool:
     """Whether a URI is a path, and not one that stands for a cloud's storage."""
     local = uris.is_local_uri(uri, is_tracking_or_registry_uri=False) and not is_databricks(uri)
     return bool(local and not uris.is_fuse_or_uc_volumes_uri(uri))
+
+
+def local_folder(uri: str) -> Path:
+    """The path of a URI that `is_local_folder`."""
+    return Path(file_utils.local_file_uri_to_path(uri))
 
 
 def health_status(uri: str) -> int:

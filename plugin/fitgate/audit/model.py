@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
-from mlflow.protos.databricks_pb2 import BAD_REQUEST
 from mlflow.types import ColSpec, Schema, TensorSpec
 from mlflow.types.schema import AnyType
 
 from fitgate.audit.environment import environment
+from fitgate.audit.mlflow_internals import BAD_REQUEST
 from fitgate.audit.runs import Run
 from fitgate.repair.recipe import Recipe
 from fitgate.repair.storage import ARRAYS_FILE, RECIPE_FILE, open_recipe, save_recipe

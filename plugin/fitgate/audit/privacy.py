@@ -110,6 +110,9 @@ class Privacy:
         return replace(value, **changes)
 
     def _sentence(self, text: str, judge: _Judge) -> str:
+        if self._cells is None or text in self._public:
+            return text
+
         def masked(found: re.Match[str]) -> str:
             piece = html.unescape(found[cast(str, found.lastgroup)])  # Markdown is escaped
             if piece in self._public:
@@ -122,8 +125,6 @@ class Privacy:
                 suspect = self._is_foreign(piece)
             return WITHHELD if suspect and judge(piece) else found[0]
 
-        if self._cells is None or text in self._public:
-            return text
         if " " in text and judge(text) and self._is_foreign(text):
             return WITHHELD
         cleaned = _PIECE.sub(masked, text)
@@ -137,6 +138,8 @@ class Privacy:
         """Whether a number is no position, count or ratio of counts, which cells often equal."""
         if self._cells is None or not math.isfinite(number) or str(number) in self._public:
             return False
+        if number == int(number):
+            return bool(abs(number) > self._size)
         ratio = Fraction(float(number)).limit_denominator(self._rows)
         return abs(ratio.numerator) > self._size or not math.isclose(ratio, number, rel_tol=1e-15)
 

@@ -177,6 +177,8 @@ class Run:
         created = store.call(store.client.create_run, session.experiment_id, None, tags, name)
         self._id = created.info.run_id
         self._url = store.run_url(session.experiment_id, self._id)
+        if session.is_here:  # a repaired table is too large to write twice
+            self._folder = mlflow_internals.local_folder(created.info.artifact_uri)
 
     def _send(self, run_id: str) -> None:
         """The artifacts go first: without them a repair is lost, and the rest only describes it."""
@@ -185,7 +187,7 @@ class Run:
             if not may_go:
                 self._withhold_state_with_cells()
             may_go = True
-        if may_go and any(self._folder.iterdir()):
+        if may_go and not session.is_here and any(self._folder.iterdir()):
             with session.reaching():
                 store.transfer(store.client.log_artifacts, run_id, str(self._folder))
         if self._tables:
@@ -231,7 +233,8 @@ def recording(
         with session.reaching():
             session.store.connect()
             chosen = session.store.experiment(experiment)
-            session.takes_rows = log_data or session.store.keeps_here(chosen)
+            session.is_here = session.store.keeps_here(chosen)
+            session.takes_rows = log_data or session.is_here
             context = {**mlflow_internals.context_tags(), "fitgate.version": __version__}
             session.tags = {key: safe_value(value) for key, value in context.items()}
             session.experiment_id = chosen.experiment_id

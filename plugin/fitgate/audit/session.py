@@ -18,7 +18,7 @@ class Session:
     def __init__(self, optional: bool) -> None:
         self.store, self.privacy = Store(), Privacy()
         self.experiment_id = ""
-        self.takes_rows = False
+        self.is_here = self.takes_rows = False
         self.tags: dict[str, str] = {}
         self.error: str | None = None
         self._way_out = f" {option('track', False)} works without a record." if optional else ""
@@ -39,7 +39,7 @@ class Session:
         except FitgateError as error:
             self._fail(f": {str(error).rstrip('.')}.")
         except OSError as error:
-            self._fail(f": its temporary files could not be written ({error}). Look at TMPDIR.")
+            self._fail(f": {error}. Check that folder's permissions and free space.")
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             self._fail(
