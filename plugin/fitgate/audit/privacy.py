@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -173,6 +173,7 @@ def _leaves(value: Any) -> list[Any]:
     )
 
 
+@lru_cache(maxsize=4096)
 def _is_our_own(text: str) -> bool:
     """Whether fitgate itself has this text. A cell "critical" must not blank every severity."""
     source, words = _source()

@@ -27,6 +27,7 @@ from fitgate.audit.references import stored_reference
 from fitgate.core.settings import Settings
 from fitgate.core.table import Table
 from fitgate.files import ReadOptions, read_source
+from fitgate.gate.comparing import open_like
 from fitgate.gate.opening import open_table
 from fitgate.gate.run import run_gate
 from fitgate.remedies.base import with_gaps
@@ -97,7 +98,10 @@ class Proof:
         """The table as a run opens it, then in the ways that an earlier version may have."""
         given, reading = self._given, self._settings.pick("Reading")
         with suppress(FitgateError):  # another table need not have the columns that options name
-            opened = open_table(given, self._settings)
+            if reference := stored_reference(self._run):
+                opened = open_like(given, self._settings, reference.summary)
+            else:
+                opened = open_table(given, self._settings)
             yield opened.given, opened
         if not isinstance(given, str | PathLike):
             yield given if is_spark_frame(given) else as_frame(given), None
