@@ -63,7 +63,7 @@ def _first_lines(path: Path, options: ReadOptions) -> tuple[list[str], bool]:
     for line in islice(read_lines(path, options.encoding), options.skip_rows or 0, None):
         lines.append(line if lines else line.removeprefix("\ufeff"))
         size += len(line)
-        if len(lines) >= SAMPLE_ROWS * (1 if size > 1 << 20 else 4) or size > MAX_LINE_CHARACTERS:
+        if len(lines) >= SAMPLE_ROWS * (1 if size > 1 << 14 else 4) or size > MAX_LINE_CHARACTERS:
             return lines, False
     return lines, True
 
