@@ -159,7 +159,9 @@ def test_declared_roles_come_before_any_guess(tmp_path):
         (["0", "1", "2"] * 30 + ["3+"] * 10, "category", 0),
         (["yes", "no"] * 45 + ["maybe"] * 10, "category", 0),
         (["yes", "no"] * 50 + ["ERROR"], "flag", 1),
+        (["yes", "no"] * 50 + ["2"], "flag", 1),
         (["0", "1"] * 50 + ["ERROR"], "flag", 1),
+        (["T"] * 57 + ["A", "G", "C"], "category", 0),
         (AMOUNTS + ["unknown"] * 150, "number", 150),
         ([f"{a} mm" for a in AMOUNTS] + [f"{a} cm" for a in AMOUNTS[:40]], "number", 40),
         ([*DAYS.strftime("%Y-%m-%d"), "2024-02-30"], "date", 1),
@@ -216,3 +218,17 @@ def test_unusual_dtypes_are_judged_repaired_and_recorded(cells, store):
     assert result.recording_error is None and result.run_id
     assert result.passed and result.data["odd"].notna().all()
     assert result.transform(table.iloc[:20])["odd"].notna().all()
+
+
+def test_a_given_decimal_mark_is_not_overruled_by_one_cell(tmp_path):
+    table = pd.DataFrame({"mass": [f"{n}.500" for n in range(1, 60)] + ["2.5"], "n": [1, 2] * 30})
+    table.to_csv(path := tmp_path / "table.csv", sep=";", index=False)
+    for given in (table, path):
+        result = fix(given, decimal=",")
+        assert result.data["mass"][0] == 1500 and found(result.after, "unreadable")[0].value == 1
+
+
+def test_a_rebalancer_alone_counts_no_spelling_as_a_class():
+    labels = pd.Series(["no"] * 270 + ["yes"] * 29 + ["Yes "])
+    resampled = fitgate.Rebalancer("under").fit_resample(independent(), labels)[1]
+    assert resampled.str.strip().str.lower().value_counts().tolist() == [30, 30]

@@ -162,3 +162,10 @@ def test_an_imputer_alone_fills_an_empty_date_with_a_date():
     days = pd.DataFrame({"day": pd.to_datetime(["2024-01-01", "2024-01-03"], utc=True)})
     filled = fitgate.MeanImputer().fit(days).transform(pd.DataFrame({"day": [np.nan]}))
     assert filled["day"].tolist() == [pd.Timestamp("2024-01-02", tz="UTC")]
+
+
+def test_an_imputer_alone_neither_rounds_a_share_nor_takes_a_level_for_a_number():
+    train = pd.DataFrame({"share": [0.2, 0.4, 0.6] * 5, "code": ["1", "2", "3A"] * 5})
+    new = pd.DataFrame({"share": pd.array([1, None]), "code": [2, None]})
+    filled = fitgate.MeanImputer().fit(train).transform(new)
+    assert filled.to_dict("list") == {"share": [1, pytest.approx(0.4)], "code": ["2", "missing"]}

@@ -121,11 +121,14 @@ class Column:
         if self.dtype.startswith("timedelta"):
             return pa.array(pd.to_timedelta(text.to_pandas(), errors="coerce"))
         if self.kind is Kind.DATE:
-            return dates.read(text, self.style)
+            moments = dates.read(text, self.style)
+            return moments.cast(pa.timestamp("us", "UTC")) if "," in self.dtype else moments
         if self.kind is Kind.FLAG:
             text = pc.utf8_lower(text)
             for words, bit in ((TICKS, "1"), ((false for false, _ in FLAG_WORDS), "0")):
                 text = pc.if_else(among(text, words), pa.scalar(bit, text.type), text)
+            if self.levels:  # among 0 and 1 alone, a 2 may be a count that training never saw
+                text = without(text, ~among(text, ("0", "1", "0.0", "1.0")))
         return gaps.without_numbers(numerals.read(text, self.style), self.style.gaps)
 
     def are_gaps(self, text: pa.Array) -> Mask:

@@ -147,7 +147,9 @@ class _Cells:
         bare = numerals.bare(self.text, style)
         padded = matches(bare, numerals.ZERO_PADDED) & (not self.declared)
         fits = {mark: matches(bare, numerals.grammar(mark)) & ~padded for mark in ".,"}
-        mark = max(fits, key=lambda mark: self._share(fits[mark]))
+        given = self.conventions.decimal
+        is_given = given is not None and self._share(fits[given]) >= _NEARLY_ALL
+        mark = str(given) if is_given else max(fits, key=lambda mark: self._share(fits[mark]))
         marked = fits[mark] & matches(bare, ".*[.,].*")
         if not self._holds(fits[mark], numerals.ANY_NUMBER) or self._are_codes(fits[mark], marked):
             return None

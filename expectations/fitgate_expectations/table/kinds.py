@@ -64,7 +64,7 @@ def describe(
         ordered = _describe_ordered(column, series, kind, screen, conventions)
         # `yes` alone is a flag only as a tick box.
         is_one_word = column.kind is Kind.FLAG and not (values == 0).any()
-        if kind or ordered.tick_box or not is_one_word or len(column.unreadable(found)):
+        if kind or ordered.tick_box or not is_one_word:
             return ordered
     column = _with_dtype(Column(name, Kind.CATEGORY, step=1.0, style=column.style), series)
     if name == conventions.target:
@@ -157,7 +157,7 @@ def _describe_ordered(
             return replace(column, kind=Kind.FLAG, step=1.0, tick_box=True)
         if not len(column.unreadable(series)):  # or those cells would go unreported
             return replace(no_feature, kind=Kind.CONSTANT)
-    if column.kind is Kind.FLAG and not zero_or_one:
+    if kind is Kind.FLAG and not zero_or_one:
         raise FitgateError(
             f"Column {column.name!r} cannot be a flag: it has other values than 0 and 1. "
             "Make it a category or a number."

@@ -105,7 +105,7 @@ class Inference:
         if self._stays_text(name) or self._kind(name) is Kind.DATE:
             return False
         if (known := self._known(name)) is None:
-            return True
+            return self.options.decimal != "," or self.grid.storage.get(name) == "number"
         is_digits = known.kind is Kind.FLAG and known.dtype[:4] not in ("", "bool")
         return (is_digits or known.kind is Kind.NUMBER) and known.style.decimal == "."
 

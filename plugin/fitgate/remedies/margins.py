@@ -22,7 +22,7 @@ from fitgate_expectations.table.cells import (
     holds_times,
 )
 from fitgate_expectations.table.columns import UNSEEN, Column, Kind, put
-from fitgate_expectations.table.conforming import require_readable
+from fitgate_expectations.table.conforming import conformed, require_readable
 
 _FEW_ROWS = 200
 _SPECIMENS = {"string": "", "date": date.min, "decimal": Decimal(0)}
@@ -105,6 +105,8 @@ class Margin:
             return pd.array(self.write(series.sparse.to_dense(), rows, values), dtype=series.dtype)
         if self.column.pooled and not self.column.levels and self.gap_level is None:
             return series.array
+        if holds_numbers(series) and not self._fits_among(series):
+            series = conformed(self.column, series)
         like, every_row = series, len(rows) == len(series)
         if every_row and self.content in _SPECIMENS and series.dtype.name in ("object", "float64"):
             # Nothing but gaps: only the training rows can tell what sort of cell belongs here.
@@ -134,6 +136,12 @@ class Margin:
     @property
     def _times(self) -> str:
         return "timedelta64[us]" if self.content.startswith("timedelta") else "datetime64[us]"
+
+    def _fits_among(self, numbers: pd.Series) -> bool:
+        """Whether a fill suits new data that came as numbers: no word, and no rounded fraction."""
+        if self.column.kind is Kind.CATEGORY:
+            return self.content != "string"
+        return bool(self.column.step) or numbers.dtype.kind == "f"
 
     def _is_plain(self, series: pd.Series) -> bool:
         dtype = series.dtype

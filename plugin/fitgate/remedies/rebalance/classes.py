@@ -14,8 +14,10 @@ from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.errors import FitgateError, require_choice
 from fitgate_expectations.stats.arrays import Ints
 from fitgate_expectations.table import cells
+from fitgate_expectations.table.conforming import conformed
+from fitgate_expectations.table.conventions import Conventions
 from fitgate_expectations.table.frames import as_frame
-from fitgate_expectations.wording import counted
+from fitgate_expectations.wording import counted, option
 
 
 @dataclass(frozen=True)
@@ -37,19 +39,20 @@ def read_classes(y: Any, target_kind: str | None = None) -> Classes:
     require_choice("target_kind", target_kind, (None, *TARGET_KINDS))
     series = _as_series(y)
     name = "y" if series.name is None else str(series.name)
-    profile = FrameProfile(series.to_frame(name), screen=False)
+    profile = FrameProfile(series.to_frame(name), None, Conventions(target=name), screen=False)
     if unlabelled := profile.gap_counts([name])[name]:
         raise FitgateError(
             f"The target {name!r} has no label in {counted(unlabelled, 'row')}. "
             "Drop those rows first, since a label is never imputed."
         )
     kind = targets.target_kind(profile, name, target_kind)
-    codes, found = cells.distinct(series)
+    codes, found = cells.distinct(conformed(profile.column(name), series))
     if not kind.has_classes:
         what = "a count" if kind is targets.TargetKind.COUNT else "continuous"
         raise FitgateError(
             f"The target {name!r} is {what}, with {len(found):,} different values, and only "
-            "classes can be rebalanced. Turn it into yes/no, or pass target_kind='class'."
+            "classes can be rebalanced. Turn it into yes/no, or pass "
+            f"{option('target_kind', 'class')}."
         )
     labels = found.tolist()
     levels = [cells.as_level(label) for label in labels]

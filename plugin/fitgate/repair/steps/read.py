@@ -199,7 +199,9 @@ def _with_output_type(column: Column, sample: FrameProfile, has_strays: bool) ->
     values = column.values(cells.distinct(series)[1])
     if column.kind is Kind.DATE:
         return replace(column, dtype=str(values.dtype))
-    is_whole = values.dtype.kind in "iub" and column.step
+    if values.dtype.kind == "b":
+        return replace(column, dtype="boolean")
+    is_whole = values.dtype.kind in "iu" and column.step
     return replace(column, dtype="Int64" if is_whole else "float64")
 
 
