@@ -44,7 +44,9 @@ def test_the_checkpoint_runs_again_in_its_own_project(printed):
 
 
 def test_training_and_serving(printed):
-    assert float(printed("train_and_serve.py").split()[-1]) > 0.6
+    output = printed("train_and_serve.py")
+    assert "OWN_COMMIT" in re.search(r"Leaving out (.*)", output)[1]
+    assert "The served model warns" in output and float(output.split()[-1]) > 0.75
 
 
 def test_multiple_imputation(printed):

@@ -14,10 +14,12 @@ from rich.text import Text
 from fitgate.core.results import Report
 from fitgate.repair.result import FixResult
 from fitgate.report import wording
+from fitgate.report.drift import comparison_facts
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.wording import counted
 
 _MOST_PER_CHECK = 4
+_MOST_DRIFTED = 12  # each of those findings is about one column
 _COLOURS = {"critical": "bold red", "warning": "yellow", "info": "cyan"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -30,6 +32,7 @@ def harmless(text: str) -> str:
 def report_view(report: Report) -> RenderableType:
     """A check: the verdict, the findings, worst first, and what was not assessed."""
     facts = [
+        *comparison_facts(report),
         ("columns", wording.kinds_summary(report)),
         *wording.strongest_predictors(report),
         *_context(report),
@@ -49,6 +52,7 @@ def fix_view(result: FixResult) -> RenderableType:
         _facts(
             [
                 *(("file", note) for note in result.before.notes),
+                *comparison_facts(result.before),
                 *wording.strongest_predictors(result.before),
                 *wording.repair_summary(result),
             ]
@@ -86,7 +90,8 @@ def _findings(report: Report, *, advise: bool = True) -> Table:
 
 def _lines(findings: list[Finding], advise: bool) -> Iterator[str]:
     """The first few findings of a check. Advice that the next one repeats is left to it."""
-    shown = findings if len(findings) <= _MOST_PER_CHECK else findings[: _MOST_PER_CHECK - 1]
+    most = _MOST_DRIFTED if findings[0].check == "drift" else _MOST_PER_CHECK
+    shown = findings if len(findings) <= most else findings[: most - 1]
     parts = [(" ".join(filter(None, (f.seen, f.quote))), f.advice) for f in shown]
     for (seen, step), (_, next_step) in pairwise([*parts, ("", "")]):
         yield f"{seen} {step}" if advise and step not in ("", next_step) else seen

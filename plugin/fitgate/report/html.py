@@ -9,7 +9,7 @@ from markupsafe import escape
 from fitgate.compare.comparison import Comparison
 from fitgate.core.results import Report
 from fitgate.repair.result import FixResult
-from fitgate.report import filters, overview, panels, wording
+from fitgate.report import drift, filters, overview, panels, wording
 from fitgate.report.comparison_page import comparison_context
 from fitgate.report.console import harmless
 from fitgate.report.heatmap import heatmaps
@@ -72,7 +72,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(overview=overview, wording=wording, counted=counted)
+    environment.globals.update(drift=drift, overview=overview, wording=wording, counted=counted)
     environment.filters.update(
         short=shortened, prose=filters.prose, runs=filters.runs, advice=filters.advice
     )
