@@ -104,7 +104,7 @@ class Draft(ABC):
 
     @abstractmethod
     def apply(self, step: Replayable) -> None:
-        """Do to the table what a fitted step does to new data, before any row is invented."""
+        """Do to the table what a fitted step does to new data."""
 
     @abstractmethod
     def impute(self, imputer: Imputer, predictors: Sequence[str]) -> list[Decision]:

@@ -65,7 +65,10 @@ class FrameDraft(Draft):
         self.profile = self.real_rows = self._changed(frame)
 
     def apply(self, step: Replayable) -> None:
-        self.profile = self.real_rows = self._changed(step.transform(self.data))
+        real, shared = self.real_rows, self.real_rows is self.profile
+        assert isinstance(real, FrameProfile)
+        self.profile = self._changed(step.transform(self.data))
+        self.real_rows = self.profile if shared else self._changed(step.transform(real.frame))
 
     def narrow(self, names: Sequence[str]) -> None:
         shared = self.real_rows is self.profile

@@ -64,7 +64,9 @@ class SparkDraft(Draft):
         self.real_rows = self.profile if shared else self.real_rows.narrowed(names)
 
     def apply(self, step: Replayable) -> None:
-        self.profile = self.real_rows = self._changed(step.transform_spark(self.profile.rows))
+        real, shared = self.real_rows, self.real_rows is self.profile
+        self.profile = self._changed(step.transform_spark(self.profile.rows))
+        self.real_rows = self.profile if shared else self._changed(step.transform_spark(real.rows))
 
     def impute(self, imputer: Imputer, predictors: Sequence[str]) -> list[Decision]:
         profile = self.profile
