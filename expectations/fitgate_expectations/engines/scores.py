@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fitgate_expectations.engines.frame import FrameProfile
-from fitgate_expectations.stats.normal.em import NormalEstimate, estimate_normal
+from fitgate_expectations.stats.normal.em import (
+    NormalEstimate,
+    affordable_passes,
+    estimate_normal,
+    first_estimate,
+)
 from fitgate_expectations.stats.normal.scores import Scores, sampled_scores
 
 #: The scores' key in a profile. They take half as much memory as the table.
@@ -27,10 +32,14 @@ def scored(profile: FrameProfile, names: Sequence[str]) -> Scored:
 
     def compute() -> Scored:
         scores = sampled_scores([profile.values(name) for name in names])
-        # With no more rows than columns, further steps would only fit the gaps to chance.
-        steps = _MAX_ITERATIONS if len(scores) > len(names) + 1 else 1
+        if len(scores) <= len(names):
+            return Scored(scores, first_estimate(scores, _RIDGE_ROWS))
         estimate = estimate_normal(
-            scores, ridge=_RIDGE_ROWS, tolerance=_TOLERANCE, max_iterations=steps, rough=True
+            scores,
+            ridge=_RIDGE_ROWS,
+            tolerance=_TOLERANCE,
+            max_iterations=affordable_passes(len(names), _MAX_ITERATIONS),
+            rough=True,
         )
         return Scored(scores, estimate)
 

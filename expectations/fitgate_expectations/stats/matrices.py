@@ -48,13 +48,14 @@ def count_shared(values: Floats) -> Ints:
     if not gaps.any():
         return all_shared(*values.shape)
     shared = (rows - gaps)[:, None] - gaps
-    gappy = np.flatnonzero(gaps)
+    mostly_gappy = np.count_nonzero(gaps) > len(gaps) / 2
+    gappy = np.flatnonzero(gaps | mostly_gappy)
     both = np.zeros((len(gappy), len(gappy)))
     with serial_blas():
         for block in blocks(rows, BLOCK_ROWS):
             missing = np.isnan(values.T[gappy, block]).astype(np.float32)
             both += missing @ missing.T
-    shared[np.ix_(gappy, gappy)] += both.astype(np.int64)
+    shared[... if mostly_gappy else np.ix_(gappy, gappy)] += both.astype(np.int64)
     return shared
 
 

@@ -118,7 +118,8 @@ class Summed:
                     relations_despite_gaps(drawn, estimate), drawn, blocks, centre, spread
                 )
 
-            return Moments(correlation_despite_gaps(fit, row_count, relations), shared, row_count)
+            correlation = correlation_despite_gaps(fit, (row_count, len(centre)), relations)
+            return Moments(correlation, shared, row_count)
 
     def _shared_means(self) -> Floats:
         """The mean of each row's column, on the rows that it shares with each other column."""

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
-from scipy.sparse.csgraph import connected_components
 
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.collinearity.correlation import FEWEST_SHARED_ROWS
@@ -59,9 +58,15 @@ def rows_to_trust(size: int | Ints) -> Ints:
 
 def groups_of(linked: Mask) -> list[Ints]:
     """The positions in each connected group of a symmetric table of links, loners left out."""
-    members = np.flatnonzero(linked.any(axis=0))
-    count, labels = connected_components(linked[np.ix_(members, members)], directed=False)
-    return [members[labels == label] for label in range(count)]
+    # SciPy's `connected_components` takes longer to import than a small table takes to check.
+    groups, left = [], linked.any(axis=0)
+    while left.any():
+        found = [np.array([left.argmax()])]
+        while len(found[-1]):
+            left[found[-1]] = False
+            found.append(np.flatnonzero(linked[found[-1]].any(axis=0) & left))
+        groups.append(np.sort(np.concatenate(found)))
+    return groups
 
 
 def relations_despite_gaps(values: Floats, estimate: Floats) -> Floats:

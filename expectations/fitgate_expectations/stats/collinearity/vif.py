@@ -23,12 +23,14 @@ from fitgate_expectations.stats.matrices import (
     standardise,
     unit_diagonal,
 )
-from fitgate_expectations.stats.normal.em import NormalEstimate, estimate_normal
+from fitgate_expectations.stats.normal.em import NormalEstimate, affordable_passes, estimate_normal
 
 # A prior that caps EM's VIFs near 1e9, so that only the rows can show a dependence to be exact.
 _RIDGE_PER_ROW = 1e-9
 _TOLERANCE = 1e-4
 _MOST_ITERATIONS = 100
+# With more columns than this and than rows, EM is dear and has no estimate to reach.
+_MOST_UNDETERMINED_COLUMNS = 100
 
 
 class Moments(NamedTuple):
@@ -96,7 +98,8 @@ def inflate(moments: Moments, *, trust_all: bool = False) -> Inflation:
     precision, relations = factor(moments.correlation)
     involved = relations != 0
     vifs = np.where(involved.any(axis=0), np.inf, np.maximum(precision.diagonal(), 1.0))
-    trusted = trust_all | (rows_to_trust(involved.sum(axis=1)) <= moments.rows)
+    rows = np.where(involved, moments.shared.diagonal(), moments.rows).min(1, initial=moments.rows)
+    trusted = trust_all | (rows_to_trust(involved.sum(axis=1)) <= rows)
     return Inflation(vifs, precision, relations[trusted])
 
 
@@ -112,23 +115,29 @@ def generalised_vif(moments: Moments, inflation: Inflation, term: Ints) -> float
 def _estimate(values: Floats) -> Floats:
     if not any(np.isnan(column).any() for column in values.T):
         return cosines(values)
+    if values.shape[1] > max(len(values), _MOST_UNDETERMINED_COLUMNS):
+        return cosines(np.nan_to_num(values, copy=False))
     return correlation_despite_gaps(
         partial(estimate_normal, values, extrapolate=False, rough=True),
-        len(values),
+        values.shape,
         partial(relations_despite_gaps, values),
     )
 
 
 @serial_blas()
 def correlation_despite_gaps(
-    fit: Callable[..., NormalEstimate], rows: int, find_relations: Callable[[Floats], Floats]
+    fit: Callable[..., NormalEstimate],
+    shape: tuple[int, ...],
+    find_relations: Callable[[Floats], Floats],
 ) -> Floats:
     """EM's correlation matrix, made singular along each dependence that the rows confirm.
 
     `fit` runs EM. `find_relations` gets its correlations, and gives weights of the same columns.
     """
+    rows, width = shape
+    passes = affordable_passes(width, _MOST_ITERATIONS)
     covariance = fit(
-        ridge=_RIDGE_PER_ROW * rows, tolerance=_TOLERANCE, max_iterations=_MOST_ITERATIONS
+        ridge=_RIDGE_PER_ROW * rows, tolerance=_TOLERANCE, max_iterations=passes
     ).covariance
     spread = np.sqrt(covariance.diagonal())
     correlation = unit_diagonal(covariance)

@@ -41,6 +41,8 @@ class Oddness(NamedTuple):
     @classmethod
     def of(cls, scores: Scores, estimate: NormalEstimate) -> Self:
         """That of every row, under the scores' model."""
+        if len(scores) <= len(estimate.mean):  # so few rows are all equally far from each other
+            return cls(np.zeros(len(scores), np.float32), np.ones(len(scores), np.float32))
         steady = estimate.covariance + _RIDGE * np.eye(len(estimate.mean))
         distances, observed = squared_distances(scores, estimate.mean, steady)
         return cls(distances.astype(np.float32), (observed - 1 + _PRIOR_COLUMNS).astype(np.float32))

@@ -63,6 +63,11 @@ class Sums:
 Expectation = Callable[[Floats, Floats], Sums]
 
 
+def affordable_passes(width: int, most: int) -> int:
+    """A limit on EM's passes, which is `most` up to 100 columns and falls from there."""
+    return min(most, max(_FEWEST_PASSES, most * 100 // width))
+
+
 def estimate_normal(
     values: Floats,
     *,
@@ -99,6 +104,17 @@ def estimate_normal(
     return fitted._replace(
         mean=centre + spread * fitted.mean, covariance=fitted.covariance * np.outer(spread, spread)
     )
+
+
+@serial_blas()
+def first_estimate(values: Floats, ridge: float) -> NormalEstimate:
+    """EM's first step, which inverts nothing. With no more rows than columns, more are in vain."""
+    mean, spread, _ = np.array([_summary(column) for column in values.T]).T
+    filled = np.nan_to_num(values - mean)
+    covariance = filled.T @ filled
+    covariance[np.diag_indices_from(covariance)] = spread**2 * (len(values) + ridge)
+    covariance /= len(values) + ridge
+    return NormalEstimate(mean, covariance, 1, False)
 
 
 @serial_blas()
@@ -161,7 +177,8 @@ def maximise(
         complete = not sums.uncertainty.diagonal().any()
         return point.updated(sums, ridge), point.log_posterior(sums, ridge)
 
-    trail = [_Point.at(*(start[:2] if start else (np.zeros(width), np.eye(width))))]
+    unrelated = _Point(np.zeros(width), np.eye(width), np.eye(width), 0.0)
+    trail = [_Point.at(start.mean, start.covariance) if start else unrelated]
     reach, converged = 8.0, False
     while passes < limit and not converged:
         latest, fit = step(trail[-1])
