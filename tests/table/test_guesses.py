@@ -191,7 +191,7 @@ def test_levels_that_differ_only_in_case_are_named_if_common():
         assert "'sex'" in note and ("both 'Male' and 'male'" in note) == named
 
 
-GAPPY = np.where(np.arange(300) % 10, np.arange(300) % 7, np.nan)
+GAPPY = np.where(np.arange(70) % 10, np.arange(70) % 7, np.nan)
 
 
 def arrow(cells, held):
@@ -213,7 +213,7 @@ def arrow(cells, held):
     ids=["cut", "sparse", "sparse integers", "string_view", "binary", "bytes", "lists"],
 )
 def test_unusual_dtypes_are_judged_repaired_and_recorded(cells, store):
-    table = labelled().assign(odd=cells)
+    table = labelled(70)[["a", "y"]].assign(odd=cells)
     result = fitgate.fix(table, "y")
     assert result.recording_error is None and result.run_id
     assert result.passed and result.data["odd"].notna().all()

@@ -30,7 +30,7 @@ def judge_readable(
         if reaches(found[column.name].cell_count, threshold)
     ]
     if target is not None:
-        findings += _unjudged_target(*profile.columns([target]), target_kind)
+        findings += _unjudged_target(profile.columns([target])[0], target_kind)
     counts = {name: unreadable.cell_count for name, unreadable in found.items()}
     return Verdict(max(counts.values(), default=0), tuple(findings), details={"cells": counts})
 

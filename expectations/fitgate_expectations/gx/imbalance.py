@@ -12,8 +12,25 @@ from fitgate_expectations.gx.base import FitgateExpectation, Limit, limit_field
 class ExpectClassImbalanceToBeBelow(FitgateExpectation):
     """Expect the largest class of `column` to be under `threshold` times the smallest.
 
-    A single class fails. A count or a continuous column is not assessed, unless `target_kind` is
-    "class".
+    A single class fails. A count or a continuous column is not assessed, and ordered scores such
+    as ratings get a warning at most.
+
+    Parameters
+    ----------
+    column : str
+        The target.
+    threshold : float, default=4
+        The ratio that fails.
+    target_kind : {"class", "count", "continuous"}, optional
+        What the target is, in place of a guess.
+
+    Examples
+    --------
+    >>> import fitgate.expectations as fxe, great_expectations as gx, pandas as pd
+    >>> table = pd.DataFrame({"y": ["no"] * 9 + ["yes"]})
+    >>> batch = gx.get_context(mode="ephemeral").data_sources.pandas_default.read_dataframe(table)
+    >>> batch.validate(fxe.ExpectClassImbalanceToBeBelow(column="y")).result["observed_value"]
+    9.0
     """
 
     column: str

@@ -51,6 +51,14 @@ class Source:
         What the reader decided that its user should know.
     settled : ReadOptions
         How each column was read: the options that type another file like this one.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from fitgate.files import read_source
+    >>> _ = Path("prices.csv").write_text("price,n\\n$1.50,1\\n$2.25,2\\n")
+    >>> read_source("prices.csv").notes
+    ("Column 'price' was read as numbers, without its '$'.",)
     """
 
     frame: pd.DataFrame = field(repr=False)

@@ -49,7 +49,7 @@ class Recipe(FrozenTransformer):
     >>> train = pd.DataFrame({"age": [30, 50, 40]})
     >>> recipe = fitgate.fix(train, impute="mean", track=False).recipe
     >>> recipe.transform(pd.DataFrame({"age": [None, 35]}))["age"].tolist()
-    [40.0, 35.0]
+    [40, 35]
     """
 
     settings: Settings

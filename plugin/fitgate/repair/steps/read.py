@@ -33,9 +33,12 @@ class NewDataWarning(UserWarning):
 
     Examples
     --------
-    >>> import fitgate, warnings
-    >>> with warnings.catch_warnings(action="error", category=fitgate.NewDataWarning):
-    ...     pass  # here, an unseen level would stop `transform`
+    >>> import fitgate, pandas as pd, warnings
+    >>> result = fitgate.fix(pd.DataFrame({"town": ["Ayr", "Rye"] * 5}), track=False)
+    >>> with warnings.catch_warnings(record=True, action="always") as caught:
+    ...     _ = result.transform(pd.DataFrame({"town": ["Ely"]}))
+    >>> print(caught[0].message)
+    'town' has an unseen level in 1 row. It is kept as it is.
     """
 
 
