@@ -8,10 +8,11 @@ import os
 import subprocess
 import sys
 import venv
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ REQUIREMENTS = {
     "evidently": "evidently==0.7.23 pandas<3 pyarrow",
     "ydata-profiling": "ydata-profiling==4.18.4 pyarrow",
 }
+HOME = Path(os.environ.get("FITGATE_PEERS", "~/.cache/fitgate-peers")).expanduser()
 _NO_CALLS_HOME = (
     "DISABLE_DEEPCHECKS_ANONYMOUS_TELEMETRY",
     "DISABLE_LATEST_VERSION_CHECK",
@@ -34,8 +36,12 @@ _NO_CALLS_HOME = (
 
 def run_peer(name: str, table: pd.DataFrame) -> Timing:
     """The peer's own time and memory, imports aside. Its answer is the highest Spearman's rho."""
-    package = name.split()[0]
-    home = Path(os.environ.get("FITGATE_PEERS", "~/.cache/fitgate-peers"), package).expanduser()
+    return Timing(*in_peer(name.split()[0], ["benchmarks.peers", name], [table]))
+
+
+def in_peer(package: str, arguments: Sequence[str], tables: Sequence[pd.DataFrame]) -> Any:
+    """The JSON that a module prints last, given its arguments and then the tables' paths."""
+    home = HOME / package
     python = home / "bin" / "python"
     if not (home / "installed").exists():
         venv.create(home, with_pip=True)
@@ -43,9 +49,11 @@ def run_peer(name: str, table: pd.DataFrame) -> Timing:
         subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
         (home / "installed").touch()
     with TemporaryDirectory() as folder:
-        table.to_parquet(path := Path(folder, "table.parquet"))
+        paths = [Path(folder, f"{number}.parquet") for number in range(len(tables))]
+        for table, path in zip(tables, paths, strict=True):
+            table.to_parquet(path)
         ended = subprocess.run(
-            [python, "-W", "ignore", "-m", "benchmarks.peers", name, path],
+            [python, "-W", "ignore", "-m", *arguments, *paths],
             cwd=Path(__file__).parents[1],
             env=os.environ | dict.fromkeys(_NO_CALLS_HOME, "True"),
             capture_output=True,
@@ -53,7 +61,7 @@ def run_peer(name: str, table: pd.DataFrame) -> Timing:
         )
     if ended.returncode:
         sys.exit(ended.stderr)
-    return Timing(*json.loads(ended.stdout.splitlines()[-1]))
+    return json.loads(ended.stdout.splitlines()[-1])
 
 
 def _deepchecks(table: pd.DataFrame) -> pd.DataFrame:

@@ -24,7 +24,7 @@ from fitgate_expectations.table import cells
 from fitgate_expectations.table.columns import Kind
 
 #: With fewer rows, a table is judged on its columns' names and kinds alone.
-FEWEST_ROWS = 20
+FEWEST_ROWS = 10
 # The levels of the whole table's tests. Exact tests of counts reject less often than their level
 # allows, so these are set by the share of sound batches that alarm, which is about 1%.
 _VALUES_ALPHA, _GAPS_ALPHA, _NEW_LEVELS_ALPHA, _RELATIONS_ALPHA = 0.0025, 0.005, 0.02, 0.001
@@ -47,13 +47,13 @@ def judge_drift(
     ]
     counted = {name: one for name, one in counted.items() if one.misfits < 0.5}
     skipped = []
-    if profile.row_count >= FEWEST_ROWS:
+    if min(profile.row_count, summary.rows) >= FEWEST_ROWS:
         findings += _with_swaps(list(_changed_columns(summary, counted)), summary, counted)
         named = {name for finding in findings for name in finding.columns}
         findings += _estranged(summary, {n: one for n, one in counted.items() if n not in named})
     elif counted:
-        reason = f"Values are compared from {FEWEST_ROWS} rows up."
-        skipped.append(NotAssessed(CHECK, tuple(counted), reason))
+        reason = f"Values are compared only when both tables have {FEWEST_ROWS} rows or more."
+        skipped.append(NotAssessed(CHECK, (), reason, "thin_evidence"))
 
     distances = {name: _distance(summary.columns[name], one) for name, one in counted.items()}
     findings.sort(key=lambda f: (SEVERITIES.index(f.severity), -(f.value or 0)))
@@ -89,8 +89,11 @@ def _changed_columns(summary: Summary, counted: Mapping[str, Counted]) -> Iterat
                 yield words.of_levels(before, change, level if heap.rows else None, heap.rows)
         elif change := changes.number_change(*histograms, heap := _heap(before, after), alpha):
             observed = after.values[~np.isnan(after.values)]
+            whole = before.column.step == 1
             has_units = before.column.kind is Kind.NUMBER and change.code != "constant"
-            if has_units and (conversion := find_conversion(before.histogram, observed)):
+            if has_units and (
+                conversion := find_conversion(before.histogram, observed, whole=whole)
+            ):
                 yield words.of_units(before, conversion)
             else:
                 yield words.of_values(before, change, heap)

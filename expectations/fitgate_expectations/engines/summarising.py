@@ -18,7 +18,12 @@ from fitgate_expectations.engines.summary import ColumnSummary, Relations, Summa
 from fitgate_expectations.limits import FEWEST_SHARING_ROWS
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.compute.blas import serial_blas
-from fitgate_expectations.stats.drift.histogram import Histogram, choose_cuts, largest_other_share
+from fitgate_expectations.stats.drift.histogram import (
+    Histogram,
+    choose_cuts,
+    has_short_tails,
+    largest_other_share,
+)
 from fitgate_expectations.stats.drift.relations import correlations
 from fitgate_expectations.table.columns import FEATURES, UNSEEN, Column, Kind
 from fitgate_expectations.table.kinds import describe
@@ -67,7 +72,7 @@ def summarise(
 def _counted(held: FrameProfile, name: str, positions: Ints) -> tuple[ColumnSummary, Floats]:
     """A column's summary, and its scores at these positions."""
     column, values = held.column(name), held.values(name)
-    needed = column.kind is not Kind.CONSTANT
+    needed, short_tails = column.kind is not Kind.CONSTANT, False
     if not needed:
         column = describe(held.series(name), screen=False, conventions=held.conventions)
         values = column.encode(held.series(name))
@@ -78,7 +83,8 @@ def _counted(held: FrameProfile, name: str, positions: Ints) -> tuple[ColumnSumm
         ascending = np.sort(values)
         histogram = Histogram.of(ascending, choose_cuts(ascending)).without_rare_cuts()
         repeats = largest_other_share(ascending, histogram.cuts)
-    summary = ColumnSummary(column, histogram, float(f"{repeats:.2g}"), needed)
+        short_tails = has_short_tails(ascending, histogram)
+    summary = ColumnSummary(column, histogram, float(f"{repeats:.2g}"), needed, short_tails)
     return summary, summary.scores(values[positions])
 
 

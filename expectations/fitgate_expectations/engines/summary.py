@@ -22,13 +22,14 @@ class ColumnSummary(NamedTuple):
     """How a column is read, and its counts. A category's cuts are the codes of its levels.
 
     `repeats` is the largest share of one value that is no cut. A change in a column that no model
-    `needs` is never a break.
+    needs is never a break. With `short_tails`, no value lay far outside the cuts.
     """
 
     column: Column
     histogram: Histogram
     repeats: float
     needed: bool = True
+    short_tails: bool = False
 
     def scores(self, values: Floats) -> Floats:
         """Encoded cells as normal scores, 0 for a gap. A category is its commonest level or not."""
@@ -162,6 +163,7 @@ def _column_state(summary: ColumnSummary) -> dict[str, Any]:
     if column.kind is not Kind.CATEGORY:
         state["cuts"] = [int(c) if c.is_integer() and abs(c) < 1e15 else c for c in cuts.tolist()]
     figures = {"gaps": gaps, "repeats": summary.repeats, "spare": not summary.needed}
+    figures["bounded"] = int(summary.short_tails)
     counted = {"between": counts[::2], "on": counts[1::2]}
     figures |= {key: rows.tolist() for key, rows in counted.items() if rows.any()}
     return state | {key: value for key, value in figures.items() if value}
@@ -169,10 +171,11 @@ def _column_state(summary: ColumnSummary) -> dict[str, Any]:
 
 def _column_summary(stored: Mapping[str, Any]) -> ColumnSummary:
     usual = Column("", Kind.EMPTY).to_state()
-    own = ("cuts", "between", "on", "gaps", "repeats", "spare")
+    own = ("cuts", "between", "on", "gaps", "repeats", "spare", "bounded")
     column = Column.from_state(usual | {k: value for k, value in stored.items() if k not in own})
     cuts = np.array(stored.get("cuts", range(len(column.levels))), float)
     counts = np.zeros(2 * len(cuts) + 1, np.int64)
     counts[::2], counts[1::2] = stored.get("between", 0), stored.get("on", 0)
     histogram = Histogram(cuts, counts, stored.get("gaps", 0))
-    return ColumnSummary(column, histogram, stored.get("repeats", 0.0), not stored.get("spare"))
+    flags = not stored.get("spare"), bool(stored.get("bounded"))
+    return ColumnSummary(column, histogram, stored.get("repeats", 0.0), *flags)

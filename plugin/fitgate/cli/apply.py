@@ -43,14 +43,15 @@ def apply(run: Run, data: Data, options: dict[str, Any]) -> int:
         recipe, outcome = load(run), list[str]()
         summary = watched_summary(recipe.steps)
         try:
-            source = recipe.read(data, **reading)
-        except FitgateError:
+            source, refusal = recipe.read(data, **reading), None
+        except FitgateError as error:
             if summary is None:
                 raise
-            source = read_like(data, settings, summary)  # a column of another kind is a break
+            # A column of another kind is a break, which is judged and recorded like any other.
+            source, refusal = read_like(data, settings, summary), error
 
         def delivered(report: Report) -> Report:
-            outcome.append(_write(recipe, source, output, report))
+            outcome.append(_write(recipe, source, refusal, output, report))
             return report
 
         if summary:
@@ -67,13 +68,19 @@ def apply(run: Run, data: Data, options: dict[str, Any]) -> int:
     return conclude(report, files, report_view(report), *said)
 
 
-def _write(recipe: Recipe, source: Source, output: Any, report: Report) -> str:
+def _write(
+    recipe: Recipe, source: Source, refusal: FitgateError | None, output: Any, report: Report
+) -> str:
     """Write the repaired rows, unless a break rules that out, and say which it was."""
     from fitgate.files import write_table
+    from fitgate_expectations.checks.drift import FEWEST_ROWS
 
-    unwatched = replace(recipe, steps=tuple(step for step in recipe.steps if step.name != "watch"))
+    if len(source.frame) >= FEWEST_ROWS:  # the report then has all that this step would say
+        recipe = replace(recipe, steps=tuple(one for one in recipe.steps if one.name != "watch"))
     try:
-        repaired = unwatched.transform(source.frame)
+        if refusal:
+            raise refusal
+        repaired = recipe.transform(source.frame)
     except FitgateError as error:
         if not any(finding.severity == "critical" for finding in report.findings):
             raise

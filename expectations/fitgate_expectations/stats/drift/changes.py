@@ -67,7 +67,7 @@ def number_change(before: Histogram, after: Histogram, heap: Heap, alpha: float)
     _, on_p = most_moved(before.counts[1::2], rows[0], after.counts[1::2], rows[1])
     # Neighbouring edges share most of their rows, and so count as far fewer tests.
     evidence = [
-        most_moved(edges[0], rows[0], edges[1], rows[1])[1] * math.sqrt(len(edges[0])) * 3,
+        most_moved(edges[0], rows[0], edges[1], rows[1])[1] * math.sqrt(len(edges[0]) or 1) * 3,
         on_p * max(np.count_nonzero(before.counts[1::2]), 1) * 3,
         _heap_p(before, heap),
         trend_p(before.counts, after.counts, scores) * 3,

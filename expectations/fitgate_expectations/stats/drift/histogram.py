@@ -56,6 +56,11 @@ class Histogram(NamedTuple):
         scores -= shares @ scores
         return scores / (math.sqrt(shares @ scores**2) or 1.0)
 
+    def fence(self, spans: float) -> tuple[float, float]:
+        """The range of the cuts, widened on each side by so many times its length."""
+        low, high = float(self.cuts[0]), float(self.cuts[-1])
+        return low - spans * (high - low), high + spans * (high - low)
+
     def without_rare_cuts(self) -> "Histogram":
         """The histogram less any cut that happens to be a value that few rows share."""
         on = self.counts[1::2]
@@ -97,6 +102,14 @@ def choose_cuts(ascending: Floats) -> Floats:
     for at in np.flatnonzero(_rows_on(ascending, rounded)):
         rounded[at] = _rounded(rounded[at], spans[at] / 100)
     return np.unique(np.concatenate([ascending[positions[shared]], rounded]))
+
+
+def has_short_tails(ascending: Floats, histogram: Histogram) -> bool:
+    """Whether enough values were seen, all near enough to the cuts, to call a distant one odd."""
+    if len(histogram.cuts) < 3 or histogram.observed < 100:
+        return False
+    low, high = histogram.fence(2)
+    return bool(low <= ascending[0] and ascending[histogram.observed - 1] <= high)
 
 
 def largest_other_share(ascending: Floats, cuts: Floats) -> float:

@@ -14,7 +14,9 @@ _POWERS = tuple(10.0**power for power in range(1, 10))
 _TEMPERATURES = ((1.8, 32.0), (1.0, 273.15))
 # Honest data seldom grows this many times over and keeps its shape, whatever the factor.
 _LARGE_FACTOR = 8.0
-_FEWEST_ROWS = 10
+# Counts, such as changed lines, do grow tenfold when they are taken over a longer time.
+_LARGE_FOR_COUNTS = 30.0
+_FEWEST_ROWS = 8
 _FEWEST_ROWS_FOR_A_SMALL_FACTOR = 150
 
 
@@ -30,8 +32,12 @@ _KNOWN += [Conversion(*pair) for pair in _TEMPERATURES]
 _KNOWN += [Conversion(1 / factor, -offset / factor) for factor, offset in _KNOWN]
 
 
-def find_conversion(reference: Histogram, values: Floats) -> Conversion | None:
-    """The conversion that turns the reference into these observed values, if one does."""
+def find_conversion(reference: Histogram, values: Floats, *, whole: bool) -> Conversion | None:
+    """The conversion that turns the reference into these observed values, if one does.
+
+    `whole` says that the reference had whole numbers alone.
+    """
+    large = _LARGE_FOR_COUNTS if whole and (values % 1 == 0).all() else _LARGE_FACTOR
     # Zero is zero in any unit, and a column that is mostly zero would hide the rest.
     counts = np.where(np.arange(len(reference.counts)) == _zero_bin(reference), 0, reference.counts)
     others, values = reference._replace(counts=counts), np.sort(values[values != 0])
@@ -46,12 +52,12 @@ def find_conversion(reference: Histogram, values: Floats) -> Conversion | None:
         return None
     chance = 0.01 + 1.6 * math.sqrt(1 / len(values) + 1 / others.observed)
     best = min(_KNOWN, key=lambda one: misfit(one) + (0 if _is_power(one) else chance / 2))
-    is_plain = _is_large(best.factor) or (best.offset and unconverted > 0.9)
+    is_plain = _size(best.factor) >= large or (best.offset and unconverted > 0.9)
     is_sure = is_plain or len(values) >= _FEWEST_ROWS_FOR_A_SMALL_FACTOR
     if is_sure and misfit(best) <= min(chance, unconverted / (2 if is_plain else 5)):
         return best
     factor = _ratio(others, values)
-    fits = _is_large(factor) and misfit(Conversion(factor)) <= unconverted / 3
+    fits = _size(factor) >= large and misfit(Conversion(factor)) <= unconverted / 3
     return Conversion(float(f"{factor:.2g}")) if fits and unconverted > 0.6 else None
 
 
@@ -63,8 +69,8 @@ def _is_power(conversion: Conversion) -> bool:
     return not conversion.offset and round(math.log10(conversion.factor), 6).is_integer()
 
 
-def _is_large(factor: float) -> bool:
-    return factor > 0 and max(factor, 1 / factor) >= _LARGE_FACTOR
+def _size(factor: float) -> float:
+    return max(factor, 1 / factor) if factor > 0 else 0.0
 
 
 def _misfit(reference: Histogram, ascending: Floats, conversion: Conversion) -> float:

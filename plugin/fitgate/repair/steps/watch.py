@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
@@ -18,12 +19,14 @@ from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.engines.reference import Reference
 from fitgate_expectations.engines.summary import Summary
 from fitgate_expectations.findings import Finding
-from fitgate_expectations.wording import command, counted, option
+from fitgate_expectations.table.columns import Kind
+from fitgate_expectations.wording import command, counted, listed, option
 
 if TYPE_CHECKING:
     from fitgate_expectations.engines.spark.rows import Rows
 
 _MOST_TOLD = 5
+_FAR_SPANS = 5
 _TOLD_ON_READING = ("new_levels", "unreadable_cells")
 
 
@@ -43,11 +46,10 @@ class Watch(Step):
         return cls((), summary_of(draft.table, draft.settings))
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if len(frame) >= FEWEST_ROWS and (changes := self._changes(frame)):
-            told = [finding.seen for finding in changes[:_MOST_TOLD]]
-            if rest := len(changes[_MOST_TOLD:]):
+        if told := self._changes(frame) if len(frame) >= FEWEST_ROWS else self._far_out(frame):
+            if rest := len(told[_MOST_TOLD:]):
                 check = f"{command('check')} with {option('against')}"
-                told.append(f"And {counted(rest, 'more change')}, which {check} lists.")
+                told[_MOST_TOLD:] = [f"And {counted(rest, 'more change')}, which {check} lists."]
             warnings.warn(" ".join(told), NewDataWarning, stacklevel=3)
         return frame
 
@@ -71,13 +73,39 @@ class Watch(Step):
     def from_state(cls, decisions: tuple[Decision, ...], state: Mapping[str, Any]) -> Self:
         return cls(decisions, Summary.from_dict(state))
 
-    def _changes(self, frame: pd.DataFrame) -> list[Finding]:
+    def _changes(self, frame: pd.DataFrame) -> list[str]:
         profile, reference = FrameProfile(frame), Reference("", self.summary, is_for_scoring=True)
         names = [name for name in profile.names if name != self.summary.target]
         verdict = judge_drift(profile, names, DRIFT.limit.default, reference)
         empty = {(name,) for name, share in verdict.details["gap_shares"].items() if share == 1}
         changes = (f for f in verdict.findings if f.severity != "info" and f.columns not in empty)
-        return [finding for finding in changes if finding.code not in _TOLD_ON_READING]
+        return [finding.seen for finding in changes if finding.code not in _TOLD_ON_READING]
+
+    def _far_out(self, frame: pd.DataFrame) -> list[str]:
+        """A few rows show no distribution, but may hold a value like none in the training table."""
+        names = []
+        if self._fences:
+            for label, cells in zip(
+                frame.columns.tolist(), frame.to_numpy().T.tolist(), strict=True
+            ):
+                if fence := self._fences.get(str(label)):
+                    low, high = fence
+                    for cell in cells:
+                        if isinstance(cell, int | float) and (cell < low or cell > high):
+                            names.append(str(label))
+        if not names:
+            return []
+        far = listed(dict.fromkeys(names))
+        return [f"A value of {far} is far beyond any in the training table. Look at its units."]
+
+    @cached_property
+    def _fences(self) -> dict[str, tuple[float, float]]:
+        return {
+            name: one.histogram.fence(_FAR_SPANS)
+            for name, one in self.summary.columns.items()
+            if one.short_tails and one.column.kind is Kind.NUMBER and not one.column.origin
+            if name != self.summary.target
+        }
 
 
 def watched_summary(steps: Iterable[Step]) -> Summary | None:
