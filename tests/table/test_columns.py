@@ -128,12 +128,12 @@ def test_the_commonest_gap_patterns_match_pandas():
     assert [pattern["rows"] for pattern in measured.details["patterns"]] == counts.tolist()[:8]
 
 
-def test_a_gap_that_another_column_determines_is_reported_before_and_after():
+def test_a_gap_that_another_column_determines_is_reported_and_not_invented():
     cars = np.random.default_rng(0).integers(0, 4, 300)
     table = independent().assign(cars=cars, built=lambda t: t["d"].where(cars > 0))
     result = fix(table.drop(columns="d"))
-    for report in (result.before, result.after):
-        assert any("exactly when 'cars' is 0" in finding.message for finding in report.findings)
+    assert any("exactly when 'cars' is 0" in finding.message for finding in result.before.findings)
+    assert result.data["built"][cars == 0].nunique() == 1
 
 
 @pytest.mark.parametrize(
