@@ -104,10 +104,10 @@ def leaves(value, path=()):
     return {at: leaf for key, item in items for at, leaf in leaves(item, (*path, key)).items()}
 
 
-def close_to(expected):
+def close_to(expected, rel=1e-9):
     """Equals a nested value whose `leaves` are the same, but for rounding."""
     return {
-        at: pytest.approx(leaf, rel=1e-9, nan_ok=True) if isinstance(leaf, float) else leaf
+        at: pytest.approx(leaf, rel=rel, nan_ok=True) if isinstance(leaf, float) else leaf
         for at, leaf in leaves(expected).items()
     }
 
