@@ -85,5 +85,7 @@ def test_every_engine_agrees_with_pandas(request, penguins, engine, form, condit
     expected = validate(frame_batch(penguins.to_pandas()), suite())
     assert {result.success for result in expected} == {True, False}
     for ours, theirs in zip(validate(batch, suite()), expected, strict=True):
-        assert leaves(comparable(ours)) == close_to(comparable(theirs))
+        # With gaps, EM takes another path on a cluster, and ends within its tolerance.
+        by_em = engine == "cluster" and "vif" in ours.result["details"]
+        assert leaves(comparable(ours)) == close_to(comparable(theirs), 1e-4 if by_em else 1e-9)
         assert ("sample" in ours.result["details"]) == (engine == "cluster")
