@@ -98,7 +98,7 @@ def check(
     leakage_threshold : float, default=0.95
         The limit on how well one column predicts the target.
     association_threshold : float, default=0.7
-        The limit on Cramér's V.
+        The limit on how far a category repeats another column.
     duplicates_threshold : float, default=0.1
         The limit on the share of repeated rows.
     mcar_alpha : float, default=0.01
