@@ -170,7 +170,8 @@ def _settle_one_hot(one: OneHotSet, cells: Mapping[int, Floats], free: Mapping[i
 
 def _few_values(cells: Floats, stored: bool) -> Floats:
     """A few-valued number's values, or none."""
-    if len(np.unique(cells[: 4 * _MOST_VALUES])) > _MOST_VALUES + 1:
+    head = np.sort(cells[: 4 * _MOST_VALUES])  # settles most columns, without sorting all rows
+    if np.count_nonzero(head[1:] > head[:-1]) >= min(_MOST_VALUES, len(head) / 2):
         return np.empty(0)
     values, rows = np.unique(cells[~np.isnan(cells)], return_counts=True)
     others = np.sort(rows)[:-1]
@@ -183,4 +184,4 @@ def _few_values(cells: Floats, stored: bool) -> Floats:
 
 def _has_holes(values: Floats, step: float) -> bool:
     """Whether rounding to the column's step could give anything between these values."""
-    return bool((np.diff(values) > step).any())
+    return len(values) > 1 and bool((np.diff(values) > step).any())

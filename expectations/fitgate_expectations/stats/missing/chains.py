@@ -19,7 +19,7 @@ from fitgate_expectations.threads import in_threads
 
 #: A chain has converged when its last draw is less correlated than this with its start.
 MEMORY_LIMIT = 0.05
-_PLANNED_MEMORY = 0.007
+_PLANNED_MEMORY = 0.009
 _FEWEST_STEPS, _MOST_STEPS = 3, 80
 _COLUMN_STEPS = 5_000
 _MOST_LEVELS = 30

@@ -16,6 +16,8 @@ from fitgate_expectations.threads import in_threads
 GRID_SIZE = 200
 #: What a logarithm or the value itself weighs in a score, beside the rank, if it looks as normal.
 _SMOOTH_WEIGHT = 0.8
+#: What may be added before the logarithm, in multiples of the smallest positive value.
+_SHIFTS = 10.0 ** np.arange(-1, 4, 0.5)[:, None]
 
 
 def normal_scores(values: Floats, out: Floats | None = None) -> Floats:
@@ -53,13 +55,13 @@ class Quantiles:
         """
         ordered, few = np.sort(column[~np.isnan(column)]), FEWEST_SHARING_ROWS
         edges = _tie_edges(ordered)
-        ties = np.diff(edges)
+        ties = edges[1:] - edges[:-1]
         shared, rare = ordered[edges[:-1][ties >= few]], ordered[np.repeat(ties < few, ties)]
         # Groups are counted in from both ends, and whatever is left over lies in the middle.
         starts = np.arange(len(rare) // few) * few
         starts[(len(starts) + 1) // 2 :] += len(rare) % few
         means = (rare[starts[:, None] + np.arange(few)] / few).sum(axis=1)
-        values = np.union1d(shared, means)
+        values = np.union1d(shared, means) if len(shared) else means
         if len(values) > GRID_SIZE:
             end = ndtri(0.5 / len(ordered))
             ranks = ndtr(np.linspace(end, -end, GRID_SIZE)) * len(ordered)
@@ -81,7 +83,8 @@ class Quantiles:
     @cached_property
     def shares(self) -> Floats:
         """The share of cells that each value stands for, those between two values split evenly."""
-        return np.diff((self.through[:-1] + self.below[1:]) / 2, prepend=0, append=1)
+        edges = np.concatenate([[0], (self.through[:-1] + self.below[1:]) / 2, [1]])
+        return np.asarray(edges[1:] - edges[:-1])
 
     def to_scores(self, values: Floats) -> Floats:
         """Scores of any values, with gaps kept. One outside the grid gets the nearest end's."""
@@ -100,14 +103,13 @@ class Quantiles:
             return self
         heights = self.values / 2 - min(0, self.values[0] / 2)
         heights /= heights[-1] or 1.0
-        shifts = heights[heights > 0][0] * 10.0 ** np.arange(-1, 4, 0.5)[:, None]
-        scales = np.vstack([heights, np.log(heights + shifts)])
-        scales -= (scales * self.shares).sum(axis=1, keepdims=True)
-        scales /= np.sqrt((scales**2 * self.shares).sum(axis=1, keepdims=True)).clip(1e-150)
-        ranks = self.scores - (self.scores * self.shares).sum()
-        fits = (scales * ranks * self.shares).sum(axis=1) / np.sqrt((ranks**2 * self.shares).sum())
+        shifts = (heights[0] or heights[1]) * _SHIFTS
+        scales = np.concatenate([[self.scores, heights], np.log(heights + shifts)])
+        scales -= (scales @ self.shares)[:, None]
+        scales /= np.sqrt(scales**2 @ self.shares + 1e-300)[:, None]
+        fits = scales[1:] @ (scales[0] * self.shares)
         weight = _SMOOTH_WEIGHT * fits.max() ** 4
-        return replace(self, scores=(1 - weight) * self.scores + weight * scales[fits.argmax()])
+        return replace(self, scores=(1 - weight) * self.scores + weight * scales[1 + fits.argmax()])
 
 
 def _tie_edges(ordered: Floats) -> Ints:

@@ -11,8 +11,9 @@ from fitgate_expectations.stats.normal.mixture import Mixtures
 
 #: Mixtures are fitted on so many rows at most.
 SAMPLE_ROWS = 4_000
+#: Beyond so many columns, each step of EM is dear.
+WIDE = 400
 _TOLERANCE = 5e-3
-_WIDEST_FOR_EM = 400
 _HELD_OUT = 0.1
 _STARTS, _MOST_COMPONENTS = 3, 24
 _TRIAL_STEPS, _FINAL_STEPS = 3, 3
@@ -25,7 +26,7 @@ def fit_normal(points: Floats) -> Normal:
     """The normal of points of about unit scale, under a light prior of uncorrelated columns."""
     rows, width = points.shape
     ridge = max(1.0, width**2 / (4 * rows))  # so that rows and prior outnumber the columns
-    if width <= _WIDEST_FOR_EM:
+    if width <= WIDE:
         estimate = estimate_normal(points, ridge=ridge, tolerance=_TOLERANCE)
         return Normal.of_covariance(estimate.mean, estimate.covariance)
     # EM's first step alone, which needs no inverse. The prior outweighs what later ones add.
@@ -44,6 +45,8 @@ def choose_mixtures(points: Floats, column_of: Ints) -> Mixtures | None:
     Points with the same `column_of` spell one cell, and are held out together.
     """
     rng = np.random.default_rng(0)  # fixed, so that no fill depends on a seed
+    if not 1 < points.shape[1] < min(len(points), WIDE):
+        return None
     sample = points[np.sort(rng.choice(len(points), min(len(points), SAMPLE_ROWS), replace=False))]
     if not (sizes := _sizes_to_try(sample, len(points))):
         return None
@@ -73,8 +76,6 @@ def choose_mixtures(points: Floats, column_of: Ints) -> Mixtures | None:
 def _sizes_to_try(sample: Floats, table_rows: int) -> list[int]:
     """The most components that the rows can support and the work allows, and a quarter of that."""
     rows, width = sample.shape
-    if not 1 < width < rows:
-        return []
     gaps = np.isnan(sample).sum(axis=1).astype(float)
     each = float(np.mean(width**2 + 2 * width * gaps + gaps**3))
     passes = (_TRIAL_STEPS + _FINAL_STEPS + 2) * (rows + 10 * width) + table_rows

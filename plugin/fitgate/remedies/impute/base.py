@@ -104,38 +104,16 @@ class Imputer(TransformerMixin, Remedy, ABC):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn how to fill each column of `X`. `y` is never used."""
-        require_choice("categories", self.categories, ("level", "predict"))
-        frame = self._learn_columns(X)
-        names = self.columns_in_
-        chosen = names if self.fill_columns is None else self.fill_columns
-        to_fill = set(named_columns(chosen, names, "a column to fill"))
-        margins, left_out = self._measure(frame, to_fill)
-        self._set_margins(margins, [margin.column.name in to_fill for margin in margins])
-        encoded = self._encode(X)
-        if not margins:
-            raise FitgateError(
-                "Every column is empty, an identifier or text, so there is nothing to learn from. "
-                "Fit on a table with observed features."
-            )
-        self._indicators = self._name_indicators(encoded.gaps)
-        self._rules = Rules.learn(self.columns_, encoded.matrix.T, stored=True)
-        notes = self._fit_matrix(encoded.matrix)
-        self.decisions_ = [*left_out, *self._decide(encoded), *notes]
+        self._fit(X)
         return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """`fit` and `transform`, reading the cells once."""
+        return self._transform(X, self._fit(X))
 
     def transform(self, X: Any) -> Any:
         """`X` with its gaps filled: the fitted columns in order, indicators, then any others."""
-        encoded = self._encode(X)
-        if (encoded.gaps.any(axis=0) & self._predicted).any():
-            encoded.matrix[encoded.gaps.all(axis=1)] = np.nan  # not even a gap's level is a clue
-            wanted = self._predicted.copy()
-            wanted[self._rules.governed] = True  # a rule needs all of its columns
-            self._fill_matrix(encoded.matrix, wanted)
-            self._keep_rules(encoded.matrix, encoded.gaps)
-        completed = self._completed(encoded, encoded.matrix, encoded.gaps, self._rules.computed)
-        if self._names_its_output():  # scikit-learn then allows no column beyond those named
-            completed = completed.iloc[:, : len(encoded.positions) + len(self._indicators)]
-        return like_input(X, completed)
+        return self._transform(X, self._encode(X))
 
     def extend_to(self, rows: int, gaps: Mapping[str, int], means: Mapping[str, float]) -> None:
         """After fitting on a sample, take on the whole table's means and its counts of gaps."""
@@ -194,6 +172,38 @@ class Imputer(TransformerMixin, Remedy, ABC):
         imputer.decisions_ = list(map(Decision.from_dict, state["decisions"]))
         imputer._restore_model(state["model"])
         return imputer
+
+    def _fit(self, X: Any) -> Encoded:
+        require_choice("categories", self.categories, ("level", "predict"))
+        frame = self._learn_columns(X)
+        names = self.columns_in_
+        chosen = names if self.fill_columns is None else self.fill_columns
+        to_fill = set(named_columns(chosen, names, "a column to fill"))
+        margins, left_out = self._measure(frame, to_fill)
+        self._set_margins(margins, [margin.column.name in to_fill for margin in margins])
+        encoded = self._encode(X)
+        if not margins:
+            raise FitgateError(
+                "Every column is empty, an identifier or text, so there is nothing to learn from. "
+                "Fit on a table with observed features."
+            )
+        self._indicators = self._name_indicators(encoded.gaps)
+        self._rules = Rules.learn(self.columns_, encoded.matrix.T, stored=True)
+        notes = self._fit_matrix(encoded.matrix)
+        self.decisions_ = [*left_out, *self._decide(encoded), *notes]
+        return encoded
+
+    def _transform(self, X: Any, encoded: Encoded) -> Any:
+        if (encoded.gaps.any(axis=0) & self._predicted).any():
+            encoded.matrix[encoded.gaps.all(axis=1)] = np.nan  # not even a gap's level is a clue
+            wanted = self._predicted.copy()
+            wanted[self._rules.governed] = True  # a rule needs all of its columns
+            self._fill_matrix(encoded.matrix, wanted)
+            self._keep_rules(encoded.matrix, encoded.gaps)
+        completed = self._completed(encoded, encoded.matrix, encoded.gaps, self._rules.computed)
+        if self._names_its_output():  # scikit-learn then allows no column beyond those named
+            completed = completed.iloc[:, : len(encoded.positions) + len(self._indicators)]
+        return like_input(X, completed)
 
     def _measure(
         self, frame: pd.DataFrame, to_fill: set[str]

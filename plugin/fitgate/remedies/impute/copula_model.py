@@ -18,8 +18,9 @@ from fitgate.remedies.impute.score_scales import (
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.normal.conditional import Normal, fill_gaps, precision_of
 from fitgate_expectations.stats.normal.copula import Quantiles
+from fitgate_expectations.stats.normal.factors import Factors
 from fitgate_expectations.stats.normal.mixture import Mixtures
-from fitgate_expectations.stats.normal.model_choice import choose_mixtures, fit_normal
+from fitgate_expectations.stats.normal.model_choice import WIDE, choose_mixtures, fit_normal
 from fitgate_expectations.threads import blocks, in_threads
 
 #: The categories share this many indicators, with each one's part kept between the two bounds.
@@ -77,16 +78,23 @@ class Layout:
 
 @dataclass(frozen=True)
 class CopulaModel:
-    """A layout, the normal of `rows` rows of its points, and mixtures if those fill better."""
+    """A layout, the normal of `rows` rows of its points, and mixtures if those fill better.
+
+    A table that is far wider than long has `factors`, from which the normal follows.
+    """
 
     layout: Layout
     normal: Normal
     rows: int
-    mixtures: Mixtures | None
+    mixtures: Mixtures | None = None
+    factors: Factors | None = None
 
     @classmethod
     def fit(cls, layout: Layout, points: Floats) -> Self:
         """The model of a training table's points."""
+        if points.shape[1] > max(WIDE, 2 * len(points)):
+            factors = Factors.of(points)
+            return cls(layout, factors.normal(), len(points), factors=factors)
         column_of = np.repeat(np.arange(len(layout.scales)), [s.width for s in layout.scales])
         return cls(layout, fit_normal(points), len(points), choose_mixtures(points, column_of))
 
@@ -138,7 +146,8 @@ class CopulaModel:
         return {
             "scales": [scale.to_state() for scale in self.layout.scales],
             "mean": self.normal.mean,
-            "covariance": self.normal.covariance,
+            "covariance": None if self.factors else self.normal.covariance,
+            "factors": self.factors and self.factors._asdict(),
             "rows": self.rows,
             "mixtures": self.mixtures and asdict(self.mixtures),
         }
@@ -147,10 +156,11 @@ class CopulaModel:
     def from_state(cls, state: Mapping[str, Any]) -> Self:
         """The model that `to_state` stored."""
         layout = Layout([scale_from_state(scale) for scale in state["scales"]])
-        normal, mixtures = Normal.of_covariance(state["mean"], state["covariance"]), None
-        if stored := state.get("mixtures"):
-            mixtures = Mixtures(**stored)
-        return cls(layout, normal, state["rows"], mixtures)
+        if stored := state.get("factors"):
+            factors = Factors(**stored)
+            return cls(layout, factors.normal(), state["rows"], factors=factors)
+        normal, stored = Normal.of_covariance(state["mean"], state["covariance"]), state.get("mixtures")
+        return cls(layout, normal, state["rows"], Mixtures(**stored) if stored else None)
 
     def _level_odds(self, j: int, deviations: Floats) -> Floats:
         choices, span = self.layout.scales[j].choices, self.layout.spans[j]
