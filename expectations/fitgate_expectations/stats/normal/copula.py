@@ -73,7 +73,9 @@ class Quantiles:
         values[hit] += (ordered[through[hit]] - values[hit]) / 4
         below[hit] = through[hit]
         rows = max(1, len(ordered))
-        return cls.ranked(values, below / rows, through / rows)._smoothed()
+        # A mean of values that lie far apart may fall where the column has no cell.
+        kept = np.concatenate([below[1:], [rows]]) > np.concatenate([[0], through[:-1]])
+        return cls.ranked(values[kept], below[kept] / rows, through[kept] / rows)._smoothed()
 
     @classmethod
     def ranked(cls, values: Floats, below: Floats, through: Floats) -> Self:

@@ -27,7 +27,7 @@ def fit_normal(points: Floats) -> Normal:
     rows, width = points.shape
     ridge = max(1.0, width**2 / (4 * rows))  # so that rows and prior outnumber the columns
     if width <= WIDE:
-        estimate = estimate_normal(points, ridge=ridge, tolerance=_TOLERANCE)
+        estimate = estimate_normal(points, ridge=ridge, tolerance=_TOLERANCE, rough=True)
         return Normal.of_covariance(estimate.mean, estimate.covariance)
     # EM's first step alone, which needs no inverse. The prior outweighs what later ones add.
     mean = np.nanmean(points, axis=0)

@@ -159,7 +159,10 @@ class CopulaModel:
         if stored := state.get("factors"):
             factors = Factors(**stored)
             return cls(layout, factors.normal(), state["rows"], factors=factors)
-        normal, stored = Normal.of_covariance(state["mean"], state["covariance"]), state.get("mixtures")
+        normal, stored = (
+            Normal.of_covariance(state["mean"], state["covariance"]),
+            state.get("mixtures"),
+        )
         return cls(layout, normal, state["rows"], Mixtures(**stored) if stored else None)
 
     def _level_odds(self, j: int, deviations: Floats) -> Floats:

@@ -56,7 +56,8 @@ def draw_imputations(
         for at, draw in draws.items():
             j = used[at]
             if j not in sets:
-                completed[gaps[j], j], donors[j] = units[draw.donors, j] + draw.excess, draw.donors
+                excess = draw.excess * np.nanstd(units[:, j]) if draw.excess.any() else 0
+                completed[gaps[j], j], donors[j] = units[draw.donors, j] + excess, draw.donors
                 continue
             for level, flag in enumerate(sets[j].members):
                 is_open = np.isnan(matrix[gaps[j], flag])
