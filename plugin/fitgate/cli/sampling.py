@@ -16,6 +16,8 @@ from fitgate.files import write_table
 from fitgate.files.locations import Location
 from fitgate.gate.opening import open_table
 from fitgate.remedies.impute.bayesian import BayesianImputer, chain_note
+from fitgate.repair.frame_draft import FrameDraft
+from fitgate.repair.steps.read import Read
 from fitgate_expectations.progress import announce
 from fitgate_expectations.table.columns import Kind
 from fitgate_expectations.wording import counted, listed
@@ -71,7 +73,8 @@ def write_samples(data: str, paths: Sequence[Location], settings: Settings) -> S
 
 def _draw_and_write(table: Table, paths: Sequence[Location], settings: Settings) -> _Draws:
     announce("Drawing imputations")
-    frame = table.given.drop(columns=list(settings.ignore))
+    read = Read.fit(draft := FrameDraft(table, settings))
+    frame = draft.data.drop(columns=list(settings.ignore))
     features = feature_names(table.profile, settings)
     # A level of its own would be the same in every table, and so hide its uncertainty.
     imputer = BayesianImputer(
@@ -91,7 +94,9 @@ def _draw_and_write(table: Table, paths: Sequence[Location], settings: Settings)
         for kind, role in ((Kind.IDENTIFIER, "an identifier"), (Kind.TEXT, "free text"))
         for name in table.profile.of_kind(features, {kind})
     ]
-    return _Draws(imputer, tables, [*unused, *map(_as_drawn, imputer.decisions_), *notes])
+    return _Draws(
+        imputer, tables, [*read.decisions, *unused, *map(_as_drawn, imputer.decisions_), *notes]
+    )
 
 
 def _as_drawn(decision: Decision) -> Decision:
