@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fitgate_expectations.defaults import COLUMN_KINDS
 from fitgate_expectations.errors import FitgateError, require_choice
+from fitgate_expectations.table.cells import with_gaps as with_gaps
 from fitgate_expectations.table.columns import Kind
 from fitgate_expectations.table.frames import as_frame, column_names, require_columns
 from fitgate_expectations.wording import listed
@@ -47,14 +48,6 @@ def assemble(cells: Iterable[Any], labels: pd.Index, index: pd.Index) -> pd.Data
     frame = pd.DataFrame(dict(enumerate(cells)), index=index, copy=False)
     frame.columns = labels
     return frame
-
-
-def with_gaps(series: pd.Series, where: Any) -> pd.Series:
-    """The cells, with gaps where a mask says."""
-    # A gap would turn NumPy integers into floats, which lose the digits of a long id.
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iub":
-        series = series.convert_dtypes()
-    return series.mask(where)
 
 
 def name_order(name: str) -> tuple[int, str]:
