@@ -1,10 +1,12 @@
 """How often pooled 95% intervals cover a known slope, beside statsmodels' MICE.
 
-Run `python -m benchmarks.coverage [WORD] [--trials 100,30,5] [--peer-trials 1,1,0]`. Trials are
-counted for each mechanism of each line, at 300, 3,000 and 30,000 rows.
+Run `python -m benchmarks.coverage [WORD] [--intervals 90,21,3] [--peer-intervals 3,3,0]`. Those
+are counted for each mechanism of each line, at 300, 3,000 and 30,000 rows. A trial gives one
+interval for each incomplete column.
 """
 
 import argparse
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -19,7 +21,7 @@ import fitgate
 from benchmarks.markdown import header, row, verdict
 
 ROWS = (300, 3_000, 30_000)
-TRIALS, PEER_TRIALS = (100, 30, 5), (1, 1, 0)
+INTERVALS, PEER_INTERVALS = (90, 21, 3), (3, 3, 0)
 IMPUTATIONS = 5
 _NORMAL_GRID = np.linspace(-6, 6, 2001)
 _GAMMA_GRID = gammaincinv(2, ndtr(_NORMAL_GRID))
@@ -54,7 +56,7 @@ class Design:
 
     def tables(self, mechanism: str, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A table, and the same with gaps."""
-        rng = np.random.default_rng([seed, list(MECHANISMS).index(mechanism), self.rows])
+        rng = np.random.default_rng([seed, *f"{self}{mechanism}".encode()])
         other, noise = rng.standard_normal((2, self.rows))
         own = rng.standard_normal((self.incomplete, self.rows))
         x = PREDICTORS[self.predictor](0.5 * other + np.sqrt(0.75) * own, rng)
@@ -74,10 +76,10 @@ class Design:
         errors = np.sqrt(inverse.diagonal() * np.square(y - terms @ slopes).sum() / freedom)
         return SimpleNamespace(params=slopes[:count], bse=errors[:count], df_resid=freedom)
 
-    def measure(self, sampler: Sampler, mechanism: str, trials: int) -> tuple[float, float]:
+    def measure(self, sampler: Sampler, mechanism: str, intervals: int) -> tuple[float, float]:
         """The coverage, and the bias: how far the pooled slopes lie from those without gaps."""
         covered, misses = [], []
-        for seed in range(trials):
+        for seed in range(math.ceil(intervals / self.incomplete)):
             whole, gappy = self.tables(mechanism, seed)
             pooled = fitgate.pool(map(self.fit, sampler(gappy, seed)))
             lower, upper = pooled.conf_int().to_numpy().T
@@ -94,7 +96,7 @@ def ours(design: Design) -> Sampler:
 
 def mice(table: pd.DataFrame, seed: int) -> list[pd.DataFrame]:
     """statsmodels' matching: one chain, with 5 steps before its first table and 2 between."""
-    np.random.seed(seed)  # noqa: NPY002  (it takes no generator)
+    np.random.seed(seed)  # it takes no generator
     chain, tables = MICEData(table), []
     for steps in [5] + [2] * (IMPUTATIONS - 1):
         chain.update_all(steps if table.isna().any().sum() > 1 else 1)
@@ -103,13 +105,15 @@ def mice(table: pd.DataFrame, seed: int) -> list[pd.DataFrame]:
 
 
 def lines(
-    word: str = "", trials: Sequence[int] = TRIALS, peer_trials: Sequence[int] = PEER_TRIALS
+    word: str = "",
+    intervals: Sequence[int] = INTERVALS,
+    peer_intervals: Sequence[int] = PEER_INTERVALS,
 ) -> Iterator[str]:
     """A line for each design, with coverage and bias under each mechanism and under all three."""
     yield header("Rows", "Predictor", "Incomplete", *MECHANISMS, "All", "92% to 98%, 3%", "MICE")
     analyses = [(name, False) for name in PREDICTORS] + [(name, True) for name in _POSITIVE]
     for (rows, count, peer_count), incomplete, (name, logged) in product(
-        zip(ROWS, trials, peer_trials, strict=True), (1, 3), analyses
+        zip(ROWS, intervals, peer_intervals, strict=True), (1, 3), analyses
     ):
         title, design = name + ", logged" * logged, Design(rows, name, logged, incomplete)
         if not count or word not in title:
@@ -135,7 +139,7 @@ def _counts(text: str) -> list[int]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("word", nargs="?", default="", help="only predictors that have this word")
-    parser.add_argument("--trials", type=_counts, default=TRIALS)
-    parser.add_argument("--peer-trials", type=_counts, default=PEER_TRIALS)
+    parser.add_argument("--intervals", type=_counts, default=INTERVALS)
+    parser.add_argument("--peer-intervals", type=_counts, default=PEER_INTERVALS)
     for line in lines(**vars(parser.parse_args())):
         print(line, flush=True)

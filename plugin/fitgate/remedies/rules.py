@@ -118,9 +118,11 @@ class Rules:
         rows, values = rows[usable], values[:, usable]
         movable = np.array([free[j][rows] for j in one.columns])
         values = _balanced(one, values, movable)
-        # A negative part is fixed first, and the largest last, as it best absorbs the rounding.
+        # A negative part is fixed first. Last comes what best absorbs the others' rounding: a
+        # column that may hold any value, or else the largest.
         negative = (values < 0) & np.array([[j in self.unsigned] for j in one.columns])
-        sizes = np.where(negative, -1, np.abs(values))
+        fineness = [[(j not in self.allowed) + (not self.columns[j].step)] for j in one.columns]
+        sizes = np.where(negative, -1, fineness + np.abs(values) / (1 + np.abs(values)))
         first = np.where(movable, sizes, np.inf).argmin(axis=0)
         for at, j in enumerate(one.columns):
             if len(new := values[at, first == at]):

@@ -5,7 +5,8 @@ from pandas.testing import assert_frame_equal
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from benchmarks.imputation_accuracy import compare
+from benchmarks.coverage import Design, ours
+from benchmarks.imputation_accuracy import compare, error
 from benchmarks.tables import correlated_table
 from fitgate import BayesianImputer, FitgateError
 from fitgate_expectations.stats.normal.copula import GRID_SIZE
@@ -67,12 +68,41 @@ def test_many_levels_take_few_indicators():
     assert len(BayesianImputer().fit(table).to_state()["model"]["mean"]) <= 2 + 30
 
 
-def test_draws_keep_the_shares_of_flags_zeros_and_levels(truth, gappy):
-    imputer = BayesianImputer(10, random_state=0, categories="predict").fit(gappy)
-    drawn = pd.concat(one.where(gappy.isna()) for one in imputer.sample(gappy))
+def test_draws_keep_the_shares_of_flags_zeros_and_levels(truth):
+    drawn, removed = [], []
+    for seed in range(4):
+        gaps = np.random.default_rng(seed).random(truth.shape) < 0.1
+        gappy = truth.mask(gaps & truth.columns.isin(["large", "faults", "shop"]))
+        imputer = BayesianImputer(2, random_state=0, categories="predict").fit(gappy)
+        drawn += [one.where(gappy.isna()) for one in imputer.sample(gappy)]
+        removed.append(truth.where(gappy.isna()))
     for name, value in [("large", True), ("faults", 0), ("shop", "east")]:
-        expected = (truth[name][gappy[name].isna()] == value).mean()
-        assert (drawn[name].dropna() == value).mean() == pytest.approx(expected, abs=0.06)
+        found, expected = (
+            (pd.concat(cells)[name].dropna() == value).mean() for cells in (drawn, removed)
+        )
+        assert found == pytest.approx(expected, abs=0.05)
+
+
+def test_a_drawn_level_follows_the_row_and_may_be_a_rare_one():
+    rng = np.random.default_rng(0)
+    size = rng.standard_normal(900)
+    band = pd.Series(np.array(["low", "mid", "top"])[np.digitize(size, [-0.5, 0.5])])
+    band[size > 1.7] = [f"rare {row}" for row in range((size > 1.7).sum())]
+    table = pd.DataFrame({"size": size, "band": band.mask(rng.random(900) < 0.3)})
+    (drawn,) = BayesianImputer(1, random_state=0, categories="predict").fit(table).sample(table)
+    gaps = table["band"].isna()
+    assert (drawn["band"].str[:3] == band.str[:3])[gaps].mean() > 0.9
+    assert drawn["band"][gaps & (size > 2)].str.startswith("rare").all()
+
+
+def test_draws_are_observed_values_unless_gaps_took_a_tail_away():
+    design = Design(1000, "log-normal")
+    by_chance = design.tables("by chance", 0)[1]
+    assert pd.concat(ours(design)(by_chance, 0))["x0"].isin(by_chance["x0"]).all()
+    whole, gappy = design.tables("by the outcome", 0)
+    gappy.loc[whole["y"].nlargest(5).index, "x0"] = np.nan
+    highest = [table["x0"].max() for table in ours(design)(gappy, 0)]
+    assert gappy["x0"].max() < np.mean(highest) == pytest.approx(whole["x0"].max(), rel=0.25)
 
 
 @with_and_without_neighbors
@@ -127,10 +157,10 @@ def test_chains_lengthen_with_the_gaps():
 
 def test_a_chain_that_cannot_mix_says_so():
     rng = np.random.default_rng(0)
-    first, noise = rng.standard_normal((2, 400))
-    twins = pd.DataFrame({"a": first, "b": first + 0.02 * noise})
-    twins[200:] = np.nan
-    imputer = BayesianImputer(3, random_state=0).fit(twins)
+    first, noise = rng.standard_normal((2, 3000))
+    twins = pd.DataFrame({"a": first > 0, "b": 30.0 * (first > 0) + noise}).astype(float)
+    twins[1000:] = np.nan
+    imputer = BayesianImputer(5, random_state=0).fit(twins)
     with pytest.warns(ConvergenceWarning, match="did not converge"):
         imputer.sample(twins)
     assert not imputer.convergence_.converged
@@ -179,9 +209,31 @@ def test_bad_options_are_refused(gappy, option):
         BayesianImputer(**option).fit(gappy)
 
 
-def test_it_beats_scikit_learn_on_a_real_table(reference):
-    table = pd.read_csv(reference / "defects/ck_jedit-4.2.csv").select_dtypes("number")
-    result = compare("jedit", table.astype(float))
-    assert result["default / better peer"] < 0.9
-    assert result["neighbors=10"] < result["default"]
-    assert result["illegal fills"] == 0
+@pytest.mark.parametrize(
+    ("path", "most"), [("defects/ck_jedit-4.2", 0.7), ("general/vehicle", 0.8)]
+)
+def test_it_beats_scikit_learn_on_a_real_table(reference, path, most):
+    default, corrected = compare(pd.read_csv(reference / f"{path}.csv"))
+    assert max(default, corrected) < most
+
+
+def test_held_out_cells_choose_one_normal_for_normal_data_and_mixtures_for_a_curve():
+    assert BayesianImputer().fit(correlated_table(2000, 6)).to_state()["model"]["mixtures"] is None
+    x = np.random.default_rng(0).uniform(-3, 3, 1500)
+    curve = pd.DataFrame({"x": x, "wave": np.sin(2 * x)})
+    imputer = BayesianImputer().fit(curve)
+    filled = imputer.transform(curve.assign(wave=np.nan))
+    assert (filled["wave"] - curve["wave"]).abs().mean() < 0.1
+    rows = [imputer.transform(curve[at : at + 1].assign(wave=np.nan)) for at in range(10)]
+    assert_frame_equal(pd.concat(rows), filled[:10], check_exact=True)
+
+
+def test_a_table_far_wider_than_long_is_filled_from_its_factors():
+    rng = np.random.default_rng(0)
+    common = rng.standard_normal((60, 3)) @ rng.standard_normal((3, 450))
+    table = pd.DataFrame(common + 0.3 * rng.standard_normal(common.shape))
+    imputer = BayesianImputer()
+    assert error(table, imputer.fit_transform) < 0.5
+    new = table[:3].mask(table[:3] > 1)
+    restored = BayesianImputer.from_state(imputer.to_state())
+    assert_frame_equal(restored.transform(new), imputer.transform(new), check_exact=True)

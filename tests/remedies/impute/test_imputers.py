@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn import config_context
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.preprocessing import StandardScaler
 
@@ -225,3 +226,14 @@ def test_polars_and_arrow_tables_are_accepted(make):
 def test_bad_options_are_named(options, message, mixed):
     with pytest.raises(FitgateError, match=message):
         NeighborImputer(**options).fit(mixed)
+
+
+@pytest.mark.parametrize(("output", "frame"), [("pandas", pd.DataFrame), ("polars", pl.DataFrame)])
+def test_scikit_learn_may_choose_the_output(output, frame):
+    table = pd.DataFrame({"a": [1.0, None, 4.0], "b": ["x", "y", None]})
+    with config_context(transform_output=output):
+        imputer = MeanImputer(add_indicator=True)
+        for filled in (imputer.fit_transform(table), imputer.transform(table.assign(extra=1))):
+            assert isinstance(filled, frame)
+            assert list(filled.columns) == ["a", "b", "a_was_missing", "b_was_missing"]
+            assert list(filled["b"]) == ["x", "y", "missing"]

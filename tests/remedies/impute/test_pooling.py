@@ -8,7 +8,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
-from benchmarks.coverage import simulate
+from benchmarks.coverage import Design, ours
 from benchmarks.tables import correlated_table
 from fitgate import BayesianImputer, FitgateError, pool
 from fitgate.remedies.impute.pooling import OutcomeWarning
@@ -98,9 +98,18 @@ def test_sample_warns_of_an_outcome_that_was_not_fitted(table):
         imputer.sample(table)
 
 
-@pytest.mark.parametrize("design", ["normal", "flag"])
-def test_pooled_slopes_are_unbiased_when_gaps_follow_the_outcome(design):
-    runs = [simulate(design, "MAR on the outcome", seed) for seed in range(60)]
-    slope, covered = np.mean(runs, axis=0)
-    assert slope == pytest.approx(1, abs=0.07)
-    assert covered >= 0.88
+@pytest.mark.parametrize(
+    ("design", "mechanism", "intervals"),
+    [
+        (Design(3000, "log-normal"), "by a predictor", 30),
+        (Design(3000, "log-normal"), "by the outcome", 30),
+        (Design(1000, "gamma", logged=True), "by the outcome", 30),
+        (Design(1000, "gamma", incomplete=3), "by a predictor", 30),
+        (Design(3000, "flag"), "by the outcome", 30),
+    ],
+    ids=str,
+)
+def test_pooled_intervals_cover_and_slopes_are_unbiased(design, mechanism, intervals):
+    coverage, bias = design.measure(ours(design), mechanism, intervals)
+    assert abs(bias) < 0.03
+    assert coverage >= 25 / 30  # valid 95% intervals fall short of this once in 300 times

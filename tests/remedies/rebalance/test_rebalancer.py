@@ -242,3 +242,12 @@ def test_class_weights_equal_scikit_learn():
 
 def test_quotas_are_not_thrown_by_rounding():
     assert class_quotas({"a": 100, "b": 3, "c": 0}, "over", 0.29) == {"a": 100, "b": 29}
+
+
+@pytest.mark.parametrize("method", ["smote", "over"])
+def test_a_result_many_times_the_table_is_refused_before_it_is_made(method):
+    y = np.append(np.zeros(99_000, int), np.repeat(np.arange(1, 501), 2))
+    X = np.arange(len(y), dtype=float)[:, None]
+    with pytest.raises(FitgateError, match="100,000 rows into 49,599,000"):
+        Rebalancer(method, target_kind="class").fit_resample(X, y)
+    assert len(Rebalancer(method, ratio=0.001, target_kind="class").fit_resample(X, y)[1]) < 2e5

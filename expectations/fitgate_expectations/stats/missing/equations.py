@@ -10,10 +10,11 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import eigh
 
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.missing.matching import Matching, Singles
-from fitgate_expectations.stats.missing.odds_matching import OddsMatching
+from fitgate_expectations.stats.missing.odds_matching import OddsMatching, value_bins
 from fitgate_expectations.stats.stepwise import forward_selection
 
 #: So many predictors are taken however weak, since leaving one out shrinks its effect to zero.
@@ -22,11 +23,16 @@ _MOST_PREDICTORS, _DONORS_PER_PREDICTOR = 100, 4
 _DONORS_PER_PREDICTOR_FOR_ODDS = 8
 #: With fewer donors, a test could not tell whether one regression will do.
 _DONORS_TO_TEST = 5_000
+#: Odds cost 50 times as much. In a table of more features times rows than this, they are spared
+#: where gaps are fewer than this share and fall by chance, since a mean then errs little.
+_LARGE_TABLE, _FEW_GAPS = 600_000, 0.15
 #: A column that the others explain more closely than this needs finer matching than bins give.
 _LEAST_UNEXPLAINED = 0.02
 #: A tail is long if it reaches so many deviations from the mean. So many donors are its thin end.
 _LONG_TAIL, _THIN_END = 3.0, 5
 _FEWEST_TAIL_DONORS = 20
+_MOST_CONTRASTS = 8
+_RIDGE = 1e-4
 
 
 class Draw(NamedTuple):
@@ -54,51 +60,36 @@ class Equation:
         signed: bool,
     ) -> None:
         self._predictors = [0, *_best_predictors(covariance, span, len(donors))]
-        self._gaps, self._raw, self._ascending = gaps, span.start, donors
-        self._side, self._may_exceed = 0, False
-        known = features[self._predictors]
+        self._gaps, self._ascending, self._span = gaps, donors, span
+        known, scales = features[self._predictors], features[span]
         if categorical:
-            self._stages = list(self._level_stages(known, features, span))
-            return
-        self._stages = [stage := self._stage(known, features, span, donors)]
-        if len(donors) >= 2 * _FEWEST_TAIL_DONORS and (stage.odds or stage.target == span.start):
-            self._side = _long_tail(features[span.start, donors], signed)
-        task = Matching(known, features[span.start], donors, gaps)
-        self._may_exceed = bool(self._side) and task.gaps_are_predictable()
+            most = np.clip(len(donors) // (_DONORS_PER_PREDICTOR * len(known)), 1, _MOST_CONTRASTS)
+            scales = _contrasts(covariance, span, self._predictors)[:most] @ scales
+        tasks = [Matching(known, scale, np.sort(donors), gaps) for scale in scales]
+        best = min(range(len(tasks)), key=lambda at: tasks[at].unexplained())
+        self._target, self._donors, self._odds = scales[best].copy(), tasks[best].donors, None
+        unordered = categorical and len(scales) > 1
+        if _needs_odds(tasks[best], features.size, unordered=unordered):
+            levels = features[span, donors]
+            places = np.arange(1, len(levels) + 1) @ (levels > 0)
+            places = places if categorical else value_bins(scales[0, donors])
+            self._odds = OddsMatching.of(known[1:], scales, donors, places)
+        has_line = not categorical and (self._odds or not best)
+        self._side = _long_tail(scales[0, donors], signed) if has_line else 0
+        self._may_exceed = bool(self._side) and tasks[best].gaps_are_predictable()
 
     def draw(self, features: Singles, rng: np.random.Generator) -> Draw:
         """New donors, given the other columns as they now stand."""
-        known, left = features[self._predictors], np.arange(len(self._gaps))
-        draw = Draw(np.empty_like(self._gaps), np.zeros(len(left)))
-        for target, donors, odds in self._stages:
-            weights, gaps = rng.standard_exponential(len(donors), np.float32), self._gaps[left]
-            if odds:
-                drawn, index = odds.draw(known[1:], gaps, weights, rng)
-            else:
-                drawn, index = Matching(known, features[target], donors, gaps).draw(weights, rng)
-            draw.donors[left] = drawn
-            if not len(left := left[features[target, drawn] < 0]):
-                break
-        if self._side:
-            self._redraw_tail(draw, self._side * features[self._raw], self._side * index, rng)
+        known, gaps = features[self._predictors], self._gaps
+        weights = rng.standard_exponential(len(self._donors), np.float32)
+        if self._odds:
+            drawn, index = self._odds.draw(known[1:], gaps, weights, rng)
+        else:
+            drawn, index = Matching(known, self._target, self._donors, gaps).draw(weights, rng)
+        draw = Draw(drawn, np.zeros(len(gaps)))
+        if side := self._side:
+            self._redraw_tail(draw, side * features[self._span.start], side * index, rng)
         return draw
-
-    def _level_stages(self, known: Singles, features: Singles, span: slice) -> Iterator["_Stage"]:
-        """Levels have no order, so each is matched against the rarer ones, for the gaps left."""
-        donors = self._ascending
-        for level in range(span.start, span.stop):
-            yield self._stage(known, features, slice(level, level + 1), donors)
-            donors = donors[features[level, donors] < 0]
-
-    def _stage(self, known: Singles, features: Singles, span: slice, donors: Ints) -> "_Stage":
-        tasks = [Matching(known, scale, np.sort(donors), self._gaps) for scale in features[span]]
-        unexplained = [task.unexplained() for task in tasks]
-        task, target = tasks[best := int(np.argmin(unexplained))], span.start + best
-        enough = len(donors) >= _DONORS_PER_PREDICTOR_FOR_ODDS * len(known) and len(known) > 1
-        plain = not enough or unexplained[best] < _LEAST_UNEXPLAINED
-        if plain or (len(donors) >= _DONORS_TO_TEST and task.is_linear()):
-            return _Stage(target, task.donors, None)
-        return _Stage(target, task.donors, OddsMatching.of(known[1:], features[span], donors))
 
     def _redraw_tail(
         self, draw: Draw, values: Singles, index: Floats, rng: np.random.Generator
@@ -124,14 +115,31 @@ class Equation:
             draw.excess[far] = self._side * (wanted - values[donors[-1]]).clip(0)
 
 
-class _Stage(NamedTuple):
-    target: int
-    donors: Ints
-    odds: OddsMatching | None
+def _needs_odds(task: Matching, table_size: int, *, unordered: bool) -> bool:
+    donors, width = len(task.donors), len(task.predictors)
+    if width < 2 or donors < _DONORS_PER_PREDICTOR_FOR_ODDS * width:
+        return False
+    if unordered:
+        return True
+    spared = table_size > _LARGE_TABLE and len(task.gaps) < _FEW_GAPS * len(task.target)
+    if (spared and not task.gaps_are_predictable()) or task.unexplained() < _LEAST_UNEXPLAINED:
+        return False
+    return donors < _DONORS_TO_TEST or not task.is_linear()
+
+
+def _contrasts(covariance: Floats, levels: slice, predictors: list[int]) -> Singles:
+    """The combinations of a category's indicators that the predictors explain best, best first."""
+    shared = covariance[levels, predictors]
+    among = covariance[np.ix_(predictors, predictors)] + _RIDGE * np.eye(len(predictors))
+    own = covariance[levels, levels] + _RIDGE * np.eye(len(shared))
+    vectors = eigh(shared @ np.linalg.solve(among, shared.T), own)[1]
+    return np.asarray(vectors.T[::-1], np.float32)
 
 
 def _long_tail(ascending: Singles, signed: bool) -> int:
     """1 or -1 for the side of a long tail, or else 0. A heap at its end is a natural limit."""
+    if len(ascending) < 2 * _FEWEST_TAIL_DONORS:
+        return 0
     side = 1 if ascending[-1] > -ascending[0] else -1
     outwards = side * ascending[::side]
     is_long = outwards[-1] > max(_LONG_TAIL, outwards[-_THIN_END]) and (side > 0 or signed)

@@ -63,7 +63,7 @@ class Matching:
         return self._explains(self._by_row(1), np.ones_like(self.target))
 
     def _explains(self, values: Singles, among: Singles) -> bool:
-        """Whether the predictors explain more than they would by chance once in a thousand times."""
+        """Whether the predictors explain more than chance would once in a thousand times."""
         rows, freedom = among > 0, len(self.predictors) - 1
         chance = (freedom + 5 * math.sqrt(freedom) + 5) / np.count_nonzero(rows)
         explained = self._predicted(values, among)[rows].var()

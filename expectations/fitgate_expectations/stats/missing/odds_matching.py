@@ -3,8 +3,8 @@
 A skewed column answers to some predictors in its value and to others in its rank, so no single
 prediction finds its donors. Here the donors are cut into bins by value, and a row's log odds of a
 bin are linear in the bin's value and in its score, each with slopes of its own. That is a
-multinomial logit; for a flag, it is logistic regression. Its fit keeps every predictor's
-covariance with both the value and the score.
+multinomial logit, and its fit keeps every predictor's covariance with both. The bins of a flag or
+a category are its levels.
 """
 
 import math
@@ -40,14 +40,9 @@ class OddsMatching:
     parameters: Floats
 
     @classmethod
-    def of(cls, predictors: Singles, scales: Singles, donors: Ints) -> Self:
-        """The fit to equally weighted donors. Bins are finest in the tails."""
-        donors = donors[scales[0, donors].argsort(kind="stable")]
-        values, end = scales[0, donors], ndtri(1 / len(donors))
-        count = min(_MOST_BINS, max(_FEWEST_BINS, math.isqrt(len(donors))))
-        cuts = values[(ndtr(np.linspace(end, -end, count)) * len(donors)).astype(np.intp)]
-        below, through = cuts.searchsorted(values), cuts.searchsorted(values, "right")
-        places = 2 * through - (through - below > 1)  # a value with two cuts has a bin of its own
+    def of(cls, predictors: Singles, scales: Singles, donors: Ints, places: Ints) -> Self:
+        """The fit to equally weighted donors, which share a bin if they have the same place."""
+        donors, places = donors[places.argsort(kind="stable")], np.sort(places)
         _, bins, sizes = np.unique(places, return_inverse=True, return_counts=True)
         means = np.array([np.bincount(bins, scale[donors]) / sizes for scale in scales])
         means = means[: max(1, len(sizes) - 1)]
@@ -57,7 +52,7 @@ class OddsMatching:
     def draw(
         self, predictors: Singles, gaps: Ints, weights: Singles, rng: np.random.Generator
     ) -> tuple[Ints, Floats]:
-        """A donor for each gap, and an index of every row that its value follows in the top bins."""
+        """A donor for each gap, and for every row an index that the value follows in its tail."""
         model = self._fitted(predictors, weights.astype(float), 1 + _SETTLED_PER_ROW * len(weights))
         parts = (predictors[:, gaps[part]] for part in blocks(len(gaps), _BLOCK_ROWS))
         bins = np.concatenate([pick(model._chances(rows)[0], rng) for rows in parts])
@@ -129,3 +124,12 @@ class OddsMatching:
         chances *= np.sqrt(weights)
         information[size:, size:] = np.diag(shares) - chances @ chances.T
         return weights @ normalisers, np.append(means @ weighted.T, shares), information
+
+
+def value_bins(ascending: Singles) -> Ints:
+    """Each value's place among bins that are finest in the tails. A heap has a bin of its own."""
+    rows, end = len(ascending), ndtri(1 / len(ascending))
+    count = min(_MOST_BINS, max(_FEWEST_BINS, math.isqrt(rows)))
+    cuts = ascending[(ndtr(np.linspace(end, -end, count)) * rows).astype(np.intp)]
+    below, through = cuts.searchsorted(ascending), cuts.searchsorted(ascending, "right")
+    return np.asarray(2 * through - (through - below > 1))

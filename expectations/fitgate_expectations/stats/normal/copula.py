@@ -74,7 +74,7 @@ class Quantiles:
         below[hit] = through[hit]
         rows = max(1, len(ordered))
         # A mean of values that lie far apart may fall where the column has no cell.
-        kept = np.concatenate([below[1:], [rows]]) > np.concatenate([[0], through[:-1]])
+        kept = np.concatenate([below, [rows]])[1:] > np.concatenate([[0], through])[:-1]
         return cls.ranked(values[kept], below[kept] / rows, through[kept] / rows)._smoothed()
 
     @classmethod

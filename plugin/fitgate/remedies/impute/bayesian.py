@@ -215,7 +215,7 @@ def chain_note(convergence: Convergence, chains: int) -> Decision:
         "so they converged."
         if convergence.converged
         else "so they did not converge, and pooled intervals may be too narrow. Leave out the "
-        "columns with the most gaps."
+        "columns with the most gaps, and those that others determine."
     )
     reason = (
         f"Drew {counted(chains, 'imputation')} from chains of {counted(convergence.steps, 'step')}."
