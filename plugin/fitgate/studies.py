@@ -136,16 +136,16 @@ def compare_selectors(
     experiment: str | None = None,
     config: str | PathLike[str] | None = None,
 ) -> Comparison:
-    """Cross-validate all columns, chi-squared top-k, RFE, stepwise VIF and AutoSpearman.
+    """Cross-validate all columns, top-k, RFE, stepwise VIF, AutoSpearman and the default.
 
     Parameters
     ----------
     table : DataFrame or path
         It is never changed.
     target : str
-        The column that a model will predict.
+        The classes or the number that a model will predict.
     top_k : int, optional
-        The columns for chi-squared and RFE to keep; by default, as many as AutoSpearman does.
+        The columns for top-k and RFE to keep; by default, as many as AutoSpearman does.
     repeats : int, default=2
         How often to run it all.
     max_rows : int, default=10000
@@ -153,7 +153,7 @@ def compare_selectors(
     folds : int, default=5
         The folds of the cross-validation.
     model : {"logistic", "forest"}, default="logistic"
-        The model to score.
+        The model to score. For a numeric target, ridge regression stands for "logistic".
     method, correlation_threshold, vif_threshold, variant
         How to select, as in `fix`.
     ids, ignore, allow_leak, kinds, target_kind, positive_above, keep, leakage_threshold
@@ -166,7 +166,7 @@ def compare_selectors(
     Returns
     -------
     Comparison
-        Rows of `results` have `method`, `columns`, `worst_correlation`, `worst_vif`, `auc`,
+        Rows of `results` have `method`, `columns`, `worst_correlation`, `worst_vif`, `auc` or `r2`,
         `selection_stability`, `sign_stability` and `kept`. `details` has the table "columns".
 
     Examples

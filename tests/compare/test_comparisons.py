@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFE
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold, cross_validate
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -55,6 +55,30 @@ def test_with_a_and_b_only_autospearman_keeps_one_of_the_three(book):
     assert worst["autospearman"] < 0.7 <= worst[["chi2", "rfe"]].min()
 
 
+def test_a_numeric_target_is_scored_and_the_default_keeps_what_autospearman_loses(table):
+    table = table.assign(
+        y=5 * (table["twin"] - table["a"])
+        + table.pop("b").sample(frac=1, random_state=0).to_numpy()
+    )
+    comparison = fitgate.compare_selectors(table, "y", **QUICK)
+    scores = comparison.results.set_index("method")["r2"]
+    folds = RepeatedKFold(n_splits=3, n_repeats=1, random_state=0)
+    model = make_pipeline(StandardScaler(), Ridge())
+    expected = cross_validate(model, table.drop(columns="y"), table["y"], cv=folds)["test_score"]
+    assert scores["all"] == pytest.approx(expected.mean())
+    assert scores["signal"] > scores["all"] - 0.02 > scores["autospearman"] + 0.3
+    assert comparison.recommendation.option == "--select" and "R²" in comparison.to_html()
+
+
+def test_advice_against_selection_passes(run, table, monkeypatch):
+    monkeypatch.setattr(Contest, "choice", "all")
+    table.to_csv("t.csv", index=False)
+    option = fitgate.compare_selectors(table, "y", **QUICK).recommendation.option
+    assert option == "--no-select --accept correlation --accept vif"
+    arguments = ["fix", "t.csv", "--target", "y", "-o", "o.csv", "--no-track"]
+    assert run(*arguments, *shlex.split(option)).status == 0
+
+
 @pytest.mark.parametrize("study", ["selectors", "rebalancers"])
 def test_no_held_out_row_reaches_a_fitted_step(table, monkeypatch, study):
     table = with_gaps(table, 0.05, spare=["y", "d"])
@@ -77,16 +101,28 @@ def test_no_held_out_row_reaches_a_fitted_step(table, monkeypatch, study):
         folds.append((set(rows.get("d", ())), fitted.copy()))
         fitted.clear()
 
-    for step in (fitgate.BayesianImputer, fitgate.AutoSpearman, fitgate.StepwiseVIF, RFE, Pipeline):
+    for step in (
+        fitgate.BayesianImputer,
+        fitgate.AutoSpearman,
+        fitgate.StepwiseVIF,
+        fitgate.Repair,
+        RFE,
+        Pipeline,
+    ):
         spy(step, "fit", note_fit)
     spy(fitgate.Rebalancer, "fit_resample", note_fit)
-    spy(selectors, "chi_squared", lambda rows: note_fit(selectors.chi_squared, rows.features))
+    spy(selectors, "filter_scores", lambda rows: note_fit(selectors.filter_scores, rows.features))
     spy(Pipeline, "predict_proba", note_scoring)
     getattr(fitgate, f"compare_{study}")(table, "y", keep=["d"], **QUICK)
 
     seen = {name for _, fits in folds for name, _ in fits}
-    own = {"RFE", "StepwiseVIF", "function"} if study == "selectors" else {"Rebalancer"}
-    assert seen == {"BayesianImputer", "AutoSpearman", "Pipeline", *own} and len(folds) == 15
+    own = (
+        {"RFE", "StepwiseVIF", "AutoSpearman", "function"}
+        if study == "selectors"
+        else {"Rebalancer"}
+    )
+    assert seen == {"BayesianImputer", "Repair", "Pipeline", *own}
+    assert len(folds) == (18 if study == "selectors" else 15)
     for held_out, fits in folds:
         assert len(held_out) == 100 and all(held_out.isdisjoint(rows) for _, rows in fits)
 
@@ -137,7 +173,7 @@ def test_a_difference_within_the_noise_goes_to_the_simpler_method():
 
 
 @pytest.mark.parametrize(
-    ("study", "trials"), [("imputers", 15), ("selectors", 5), ("rebalancers", 5)]
+    ("study", "trials"), [("imputers", 15), ("selectors", 6), ("rebalancers", 5)]
 )
 def test_the_command_records_each_trial_and_its_advice_can_be_applied(
     run, store, table, study, trials

@@ -150,6 +150,28 @@ def test_a_repair_stored_from_pandas_transforms_spark_lazily(spark, faulty, impu
         recipe.transform(frame.drop("c"))
 
 
+def test_residuals_and_numeric_output_are_the_same_on_spark(cluster, faulty):
+    near = faulty["a"] + np.random.default_rng(2).normal(size=ROWS) / 3
+    table = faulty.assign(
+        twin=near.mask(faulty["id"] % 30 == 7), y=near - faulty["a"] + faulty["c"] / 9
+    )
+    table["y"] += np.random.default_rng(3).normal(size=ROWS) / 5
+    frame = on_spark(cluster, table)
+    result = fitgate.fix(frame, "y", ids=["id"], track=False)
+    (residual,) = (name for name in result.data.columns if "_given_" in name)
+    assert result.passed and not [one for one in result.after.findings if one.check == "signal"]
+    expected = result.transform(table)
+    np.testing.assert_allclose(by_id(result.transform(frame))[residual], expected[residual])
+    np.testing.assert_allclose(by_id(result.data)[residual], expected[residual][table["y"].notna()])
+
+    recipe = (
+        fitgate.Repair(output="numeric").fit(table.drop(columns=["id", "y"]), table["y"]).recipe_
+    )
+    ours, theirs = recipe.transform(table), recipe.transform(frame).toPandas()
+    assert list(ours) == list(theirs) and ours.filter(like="shop=").shape[1] == 2
+    np.testing.assert_allclose(np.sort(theirs, axis=0), np.sort(ours, axis=0))
+
+
 @pytest.mark.parametrize(
     ("options", "alternative"),
     [

@@ -3,8 +3,8 @@
 from math import ceil
 
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import RFE, chi2
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.feature_selection import RFE, chi2, f_regression
 
 from fitgate.compare.folds import Rows
 
@@ -13,10 +13,10 @@ _TREES = 50
 _MOST_ROUNDS = 4
 
 
-def chi_squared(rows: Rows) -> pd.Series:
-    """Each column's chi-squared score, highest first.
+def filter_scores(rows: Rows) -> pd.Series:
+    """Each column's chi-squared score, or for a numeric target its F score, highest first.
 
-    The statistic takes counts: a column with negative values is shifted to start at 0, and a
+    Chi-squared takes counts: a column with negative values is shifted to start at 0, and a
     category's score is the sum of its levels'.
     """
     numbers = rows.features.select_dtypes("number")
@@ -25,7 +25,8 @@ def chi_squared(rows: Rows) -> pd.Series:
     for name, cells in rows.features.select_dtypes("category").items():
         parts.append(pd.get_dummies(cells))
         owners += [name] * parts[-1].shape[1]
-    scores = pd.Series(chi2(pd.concat(parts, axis=1).to_numpy(float), rows.classes)[0], owners)
+    test = chi2 if rows.has_classes else f_regression
+    scores = pd.Series(test(pd.concat(parts, axis=1).to_numpy(float), rows.target)[0], owners)
     return scores.groupby(level=0).sum().sort_values(ascending=False, kind="stable")
 
 
@@ -35,6 +36,7 @@ def eliminate(rows: Rows, count: int, seed: int) -> list[str]:
     if (excess := features.shape[1] - count) <= 0:
         return list(features)
     codes = features.apply(lambda cells: cells.cat.codes if cells.dtype == "category" else cells)
-    forest = RandomForestClassifier(_TREES, random_state=seed)
+    kind = RandomForestClassifier if rows.has_classes else RandomForestRegressor
+    forest = kind(_TREES, max_features="sqrt", random_state=seed)
     selector = RFE(forest, n_features_to_select=count, step=ceil(excess / _MOST_ROUNDS))
-    return list(features.columns[selector.fit(codes, rows.classes).support_])
+    return list(features.columns[selector.fit(codes, rows.target).support_])

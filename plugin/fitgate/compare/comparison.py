@@ -20,9 +20,11 @@ METHOD_NAMES = {
     "mean": "mean imputation",
     "all": "keeping all columns",
     "chi2": "chi-squared top-k",
+    "f_test": "F-test top-k",
     "rfe": "recursive feature elimination",
     "vif": "stepwise VIF",
     "autospearman": "AutoSpearman",
+    "signal": "the default selection",
     "none": "no rebalancing",
     "weights": "class weights",
     "over": "over-sampling",
@@ -37,7 +39,25 @@ TRIAL_KEYS = ("method", "mechanism", "rate", "noise")
 class Recommendation:
     """The method to use, why, and the `option` of `fitgate fix` that applies it.
 
-    `within_noise` lists the methods that the experiment could not tell from it.
+    Parameters
+    ----------
+    method : str
+        As it stands in `Comparison.results`.
+    option : str
+        The flags of `fitgate fix`.
+    text : str
+        The advice, with its figures.
+    within_noise : tuple of str
+        The methods that the experiment could not tell from it.
+
+    Examples
+    --------
+    >>> import fitgate
+    >>> from sklearn.datasets import load_wine
+    >>> wine = load_wine(as_frame=True).frame
+    >>> study = fitgate.compare_rebalancers(wine, "target", folds=2, repeats=1, track=False)
+    >>> study.recommendation.option
+    '--rebalance none'
     """
 
     method: str
@@ -50,9 +70,31 @@ class Recommendation:
 class Comparison(Shown):
     """The outcome of one experiment on one table.
 
-    `results` has a row per trial, and `scores` a row per trial and fold or draw. `details` holds
-    further tables by name, and `remarks` reads them. `notes` says what was left out of the table,
-    of which `rows` and `features` remain.
+    Parameters
+    ----------
+    study, source, target, design : str
+        Which experiment it was, on what, and how it was laid out.
+    rows, features : int
+        What remained of the table.
+    results, scores : DataFrame
+        A row for each trial, and a row for each trial and fold or draw.
+    details : mapping of str to DataFrame
+        Further tables.
+    recommendation : Recommendation
+        The method to use.
+    remarks, notes : tuple of str
+        What `details` show, and what was left out of the table.
+    run_id, recording_error : str or None
+        The MLflow run, or why a run that should have been recorded was not.
+
+    Examples
+    --------
+    >>> import fitgate
+    >>> from sklearn.datasets import load_diabetes
+    >>> table = load_diabetes(as_frame=True).frame
+    >>> study = fitgate.compare_selectors(table, "target", folds=2, repeats=1, track=False)
+    >>> study.results["method"].tolist()
+    ['all', 'f_test', 'rfe', 'vif', 'autospearman', 'signal']
     """
 
     study: Study

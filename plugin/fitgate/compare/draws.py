@@ -16,7 +16,7 @@ from fitgate.remedies.impute.mean import MeanImputer
 from fitgate.remedies.impute.neighbor import NeighborImputer
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.progress import announce
-from fitgate_expectations.wording import listed
+from fitgate_expectations.wording import listed, option
 
 #: The default of `fix` comes first, and so wins a tie.
 IMPUTERS: dict[str, type[Imputer]] = {
@@ -48,7 +48,8 @@ def column_errors(subject: Subject, options: StudyOptions, seed: int) -> pd.Data
     table = pd.DataFrame(records, columns=columns)
     if table.groupby(["mechanism", "rate"])["error"].count().min() == 0:
         raise FitgateError(
-            f"A rate of {options.rates[0]:g} removes no cell from so few rows. Raise `--rate`."
+            f"A rate of {options.rates[0]:g} removes no cell from so few rows. "
+            f"Raise {option('rates')}."
         )
     return table.dropna()
 
@@ -89,7 +90,7 @@ def _column_groups(subject: Subject, options: StudyOptions, seed: int) -> Iterat
     if len(varying) < 2 and not options.columns:
         raise FitgateError(
             "The imputation study needs two numbers, flags or dates among the features, and the "
-            f"table has {len(varying)}. Add columns, or set a column's `--kind`."
+            f"table has {len(varying)}. Add columns, or set {option('kinds')} for one."
         )
     random = np.random.default_rng(seed)
     for _ in range(options.repeats):

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fitgate.compare.comparison import METHOD_NAMES, Comparison, Recommendation
-from fitgate.compare.folds import CrossValidation, Fold, Rows, autospearman_columns
+from fitgate.compare.folds import CrossValidation, Fold, Rows, repaired
 from fitgate.compare.subject import Subject
 from fitgate.core.settings import REBALANCERS, Settings
 from fitgate.core.study_options import StudyOptions
 from fitgate.remedies.rebalance.rebalancer import Rebalancer
 from fitgate.remedies.rebalance.weights import class_weights
+from fitgate_expectations.errors import FitgateError
+from fitgate_expectations.wording import option
 
 #: Those that invent no rows come first, and so win a tie.
 METHODS = ("none", *REBALANCERS)
@@ -20,6 +22,12 @@ MEASURES = ("auc", "recall", "precision", "brier")
 def experiment(subject: Subject, settings: Settings, options: StudyOptions) -> Comparison:
     """The comparison, on a prepared table."""
     validation = CrossValidation(subject, settings, options)
+    if not validation.has_classes:
+        raise FitgateError(
+            f"Only classes can be rebalanced, and {settings.target!r} is a count or a continuous "
+            f"target. Pass {option('positive_above')} to make it yes/no, or "
+            f"{option('target_kind', 'class')} if it holds classes."
+        )
     scores = pd.DataFrame(
         {"method": method, "fold": number, **measured}
         for number, fold in enumerate(validation.folds())
@@ -46,9 +54,10 @@ def experiment(subject: Subject, settings: Settings, options: StudyOptions) -> C
 def _trials(
     validation: CrossValidation, fold: Fold, settings: Settings
 ) -> Iterator[tuple[str, dict[str, float]]]:
-    names = autospearman_columns(fold.observed, settings) if settings.select else [*fold.observed]
-    training = Rows(fold.training.features[names], fold.training.classes)
-    weights = class_weights(training.classes, target_kind="class")
+    kinds = validation.subject.kinds
+    fold, _ = repaired(fold, kinds, settings)
+    training = fold.training
+    weights = class_weights(training.target, target_kind="class")
     yield "none", validation.score(training, fold.held_out)
     yield "weights", validation.score(training, fold.held_out, weights)
     for method in METHODS[2:]:
@@ -56,7 +65,7 @@ def _trials(
             method,
             ratio=settings.ratio,
             random_state=settings.seed,
-            kinds={name: validation.subject.kinds[name] for name in names},
+            kinds={name: kinds[name] for name in training.features if name in kinds},
             target_kind="class",
         )
         yield method, validation.score(Rows(*sampler.fit_resample(*training)), fold.held_out)
@@ -77,8 +86,8 @@ def _recommend(
         advice = [f"Do not rebalance: no method clearly raises the AUC of {auc['none']:.3f}."]
         if helpful := [method for method in REBALANCERS if by_recall.beats(method, "none")]:
             advice.append(
-                f"If recall matters most, lower the decision threshold, or pass `--rebalance "
-                f"{helpful[0]}`, which takes {_trade(results, helpful[0])}."
+                f"If recall matters most, lower the decision threshold, or pass "
+                f"{option('rebalance', helpful[0])}, which takes {_trade(results, helpful[0])}."
             )
     return by_auc.recommend(f"--rebalance {choice}", "AUC", *advice)
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from statsmodels.genmod.families import Binomial
+from statsmodels.genmod.families import Binomial, Gaussian
 from statsmodels.genmod.generalized_linear_model import GLM
 
 from fitgate.compare.folds import Rows, encoder
@@ -22,10 +22,13 @@ def selection_stability(selections: Sequence[Collection[str]]) -> float:
 
 
 def coefficient_signs(rows: Rows) -> pd.Series:
-    """The sign of each number's coefficient in a logistic model of the commonest class."""
+    """The sign of each number's coefficient in a linear model, or a logistic one of class 0."""
     numbers = rows.features.select_dtypes("number")
     design = encoder(rows.features).fit_transform(rows.features)
-    model = GLM(rows.classes != 0, np.column_stack([design, np.ones(len(design))]), Binomial())
+    target, family = (
+        (rows.target != 0, Binomial()) if rows.has_classes else (rows.target, Gaussian())
+    )
+    model = GLM(target, np.column_stack([design, np.ones(len(design))]), family)
     # Collinear columns and separated classes are what is measured here, and no cause for alarm.
     with warnings.catch_warnings(action="ignore"):
         coefficients = model.fit(maxiter=_MOST_ITERATIONS, tol=1e-4).params

@@ -19,7 +19,7 @@ from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.progress import announce
 from fitgate_expectations.stats.arrays import Ints, Mask
 from fitgate_expectations.table.columns import FEATURES, Kind
-from fitgate_expectations.wording import counted, listed
+from fitgate_expectations.wording import counted, listed, option
 
 _FEWEST_ROWS = 20
 
@@ -57,7 +57,7 @@ def prepare(table: Table, settings: Settings, options: StudyOptions) -> Subject:
     if not columns:
         raise FitgateError(
             "Every feature is a suspected leak, so nothing is left to compare on. "
-            "Pass `--allow-leak` for those that are honest predictors."
+            f"Pass {option('allow_leak')} for those that are honest predictors."
         )
     kinds = {c.name: (Kind.NUMBER if c.kind is Kind.DATE else c.kind).value for c in columns}
     aside = [d for d in recipe.decisions if d.step == "set_aside" and d.column not in kinds]
@@ -78,7 +78,7 @@ def prepare(table: Table, settings: Settings, options: StudyOptions) -> Subject:
     chosen = np.sort(np.random.default_rng(settings.seed).permutation(rows)[: options.max_rows])
     note = (
         f"Studied a random sample of {len(chosen):,} of the {table.profile.row_count:,} rows. "
-        "`--max-rows` sets its size."
+        f"{option('max_rows')} sets its size."
     )
     return subject.with_rows(chosen, note)
 
@@ -96,10 +96,11 @@ def _notes(aside: Sequence[Decision], profile: FrameProfile, settings: Settings)
     left = [str(d.column) for d in aside if d.action == "keep_column"]
     leaks = [n for n in left if n not in settings.keep or profile.column(n).kind in FEATURES]
     if leaks:
-        yield f"Left out {listed(leaks)}, which may give the target away. See `--allow-leak`."
+        see = option("allow_leak")
+        yield f"Left out {listed(leaks)}, which may give the target away. See {see}."
     unasked = [d for d in aside if d.action == "drop_column" and d.column not in settings.ignore]
     if len(unasked) <= 3:
         yield from (decision.reason for decision in unasked)
     else:
         names = listed(decision.column for decision in unasked)
-        yield f"Dropped {len(unasked):,} columns that `fitgate fix` sets aside too: {names}."
+        yield f"Dropped {len(unasked):,} columns that a repair sets aside too: {names}."

@@ -13,6 +13,8 @@ from fitgate_expectations.wording import counted
 #: Each measure's heading.
 HEADINGS = {
     "auc": "AUC",
+    "r2": "R²",
+    "f_score": "F score",
     "brier": "Brier",
     "worst_vif": "worst VIF",
     "chi2_score": "chi-squared score",
@@ -24,6 +26,7 @@ _FORMATS: dict[str, Callable[[float], str]] = {
     "columns": lambda count: f"{round(count, 1):,g}",
     "worst_vif": lambda vif: figure("vif", vif),
     "chi2_score": "{:,.2f}".format,
+    "f_score": "{:,.2f}".format,
 }
 
 
