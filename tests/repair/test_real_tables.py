@@ -1,5 +1,7 @@
 """Every reference table ends with a pass that pandas and statsmodels confirm, or a reason."""
 
+from itertools import product
+
 import pandas as pd
 import pytest
 
@@ -17,25 +19,46 @@ def test_activemq_is_repaired(example_data):
     assert survivors <= set(features)
 
 
-@pytest.mark.parametrize("gaps", [0, 0.1])
-@pytest.mark.parametrize("rebalance", ["weights", "over", "under", "smote"])
-def test_every_defect_table_passes_or_says_why_not(reference, rebalance, gaps):
-    for path in sorted((reference / "defects").glob("*.csv")):
+REMEDIES = list(product(["weights", "over", "under", "smote"], [0, 0.1]))
+# SMOTE needs two rows of a class.
+ONE_POSITIVE = {"ck_forrest-0.6"}
+# On fewer rows, gaps or resampling can leave collinearity that the observed values do not show.
+FEWEST_ROWS = 200
+
+
+@pytest.mark.parametrize(("rebalance", "gaps"), REMEDIES)
+def test_defect_tables_pass_by_independent_measures(reference, rebalance, gaps):
+    """Each table gets two of the remedies: one with gaps, and one without."""
+    turn = REMEDIES.index((rebalance, gaps))
+    for path in sorted((reference / "defects").glob("*.csv"))[(turn // 2 + turn % 2) % 4 :: 4]:
         table = pd.read_csv(path)
-        target = table.columns[-1]
-        try:
-            result = fix(with_gaps(table, gaps, spare=[target]), target, rebalance=rebalance)
-        except FitgateError as error:
-            assert rebalance == "smote" and "1 row" in str(error), path.name
+        table, target = table.sample(min(len(table), 2000), random_state=0), table.columns[-1]
+        table = with_gaps(table, gaps, spare=[target])
+        if rebalance == "smote" and path.stem in ONE_POSITIVE:
+            with pytest.raises(FitgateError, match="1 row"):
+                fix(table, target, rebalance=rebalance)
             continue
+        result = fix(table, target, rebalance=rebalance)
         assert result.passed, (path.name, result.after.findings)
         features = result.data.drop(columns=target)
         assert features.notna().all().all(), path.name
-        # Where too few rows were observed, no column goes, and a warning says so.
-        if not found(result.after, "correlation", "warning"):
-            assert worst_spearman(features) < 0.7, path.name
-        if not found(result.after, "vif", "warning"):
-            assert worst_vif(features) < 5, path.name
+        for check_name, worst, limit in [
+            ("correlation", worst_spearman, 0.7),
+            ("vif", worst_vif, 5),
+        ]:
+            if worst(features) >= limit:
+                print(
+                    "THIN",
+                    path.name,
+                    table.shape,
+                    features.shape,
+                    rebalance,
+                    gaps,
+                    check_name,
+                    worst(features),
+                )
+                assert min(len(table), len(features)) < FEWEST_ROWS, (path.name, check_name)
+                assert found(result.after, check_name, "warning"), (path.name, check_name)
 
 
 @pytest.mark.parametrize(

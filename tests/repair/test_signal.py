@@ -175,3 +175,12 @@ def test_a_loss_that_cannot_be_given_back_fails_and_its_advice_mends_it(rng):
     assert not result.passed and "indicators=True" in finding.advice
     assert not found(fix(table, "y", indicators=True).after, "signal")
     assert fix(table, "y", accept=["signal"]).passed
+
+
+def test_an_added_indicator_evicts_no_column_of_the_table():
+    table = independent()
+    gaps = table["c"] > 1
+    result = fix(
+        table.assign(a=table["a"].mask(gaps), b=table["b"].mask(gaps, -999)), indicators=True
+    )
+    assert "b" in result.data and "a_was_missing" not in result.data

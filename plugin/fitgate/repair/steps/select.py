@@ -1,13 +1,13 @@
 """Drops collinear columns, judged on the observed values: filling first would hide correlation."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean, median
 from typing import Self
 
-from fitgate.core.decisions import Decision
+from fitgate.core.decisions import Decision, surviving
 from fitgate.remedies.select.autospearman import Selection, autospearman
 from fitgate.repair.draft import Draft
 from fitgate.repair.signal.proof import follows_target, open_trial
@@ -57,12 +57,9 @@ def select_features(
     vif_threshold: float,
     unjudged_pairs: Sequence[tuple[str, str]] = (),
 ) -> tuple[Decision, ...]:
-    """AutoSpearman's decisions on the draft's features, or better ones where it costs a model.
-
-    `features` are their values in the draft's trial, if it has one.
-    """
+    """The decisions that make the draft's features pass. `features` are those in its trial."""
     announce("Selecting columns")
-    settings, trial = draft.settings, draft.trial
+    settings = draft.settings
     select = partial(
         autospearman,
         draft.profile,
@@ -73,32 +70,45 @@ def select_features(
         keep=[name for name in settings.keep if name in draft.features],
         unjudged_pairs=unjudged_pairs,
     )
-    if trial and trial.merits:  # the target has had its say, and a residual must evict nothing
-        merits = defaultdict(float, trial.merits)
-        merits.update(dict.fromkeys(set(draft.features).difference(draft.inputs), -1.0))
-        return select(draft.features, merits=merits).decisions
-    published = select(draft.features)
+    given = set(draft.inputs)
+    own = [name for name in draft.features if name in given]
+    decisions = _keeping_signal(draft, own, features, select)
+    if len(own) == len(draft.features):
+        return decisions
+    # A column that the repair added never evicts one of the table's own.
+    left = surviving(draft.features, decisions)
+    added = select(left, keep=given.intersection(left)).decisions
+    return (*decisions, *(one for one in added if one.action == "drop_column"))
+
+
+def _keeping_signal(
+    draft: Draft, names: Sequence[str], features: Inputs | None, select: Callable[..., Selection]
+) -> tuple[Decision, ...]:
+    """AutoSpearman's decisions, or better ones where they would cost a model."""
+    trial = draft.trial
+    if trial and trial.merits:
+        return select(names, merits=defaultdict(float, trial.merits)).decisions
+    published = select(names)
     if not (trial and features and follows_target(draft)):
         return published.decisions
-    blind = _only(features, published)
+    blind = _without(features, published.decisions)
     if len(blind) == len(features) or not trial.falls_short(blind, features, LEAST_LOSS):
         return published.decisions
-    gains = trial.gains(features)
     # Only a column that stands out is given another chance, so that little else changes.
+    gains = defaultdict(float, trial.gains(features))
     notable = min(fmean(gains.values()), _NOTABLE_GAIN * median(gains.values()))
-    entrants = {*published.kept, *(name for name, gain in gains.items() if gain >= notable)}
-    if len(entrants) == len(published.kept) or _is_dear_to_select(draft, published.kept):
+    entrants = [name for name in names if name in published.kept or gains[name] >= notable]
+    if len(entrants) == len(published.kept) or _is_dear_to_select(draft, entrants):
         return published.decisions
-    informed = select(
-        [n for n in draft.features if n in entrants], merits=defaultdict(float, gains)
-    )
+    loss = max(trial.loss(model, blind, features) for model in MODELS)
+    informed, target = select(entrants, merits=gains), str(draft.settings.target)
+    decisions = tuple(_departure(published, informed, target, loss, trial.metric))
     # Residuals restore a linear model whichever column is kept, so the trees count for more.
-    linear, trees = (trial.loss(model, blind, _only(features, informed)) for model in MODELS)
+    linear, trees = (trial.loss(model, blind, _without(features, decisions)) for model in MODELS)
     if trees + linear / 2 <= CLOSE_ENOUGH:
         return published.decisions
     trial.merits = gains
-    loss = max(trial.loss(model, blind, features) for model in MODELS)
-    return tuple(_departure(published, informed, str(settings.target), loss, trial.metric))
+    return decisions
 
 
 def _is_dear_to_select(draft: Draft, names: Sequence[str]) -> bool:
@@ -107,8 +117,8 @@ def _is_dear_to_select(draft: Draft, names: Sequence[str]) -> bool:
     return len(ordered) > _MOST_RESELECTED and any(draft.profile.gap_counts(ordered).values())
 
 
-def _only(features: Inputs, selection: Selection) -> Inputs:
-    return {name: features[name] for name in selection.kept if name in features}
+def _without(features: Inputs, decisions: Sequence[Decision]) -> Inputs:
+    return {name: features[name] for name in surviving(features, decisions)}
 
 
 def _departure(
