@@ -22,8 +22,8 @@ def test_activemq_is_repaired(example_data):
 REMEDIES = list(product(["weights", "over", "under", "smote"], [0, 0.1]))
 # SMOTE needs two rows of a class.
 ONE_POSITIVE = {"ck_forrest-0.6"}
-# On fewer rows, gaps or resampling can leave collinearity that the observed values do not show.
-FEWEST_ROWS = 200
+# Only on fewer rows may the evidence be too thin to drop a column, and then a warning says so.
+FEWEST_ROWS = 50
 
 
 @pytest.mark.parametrize(("rebalance", "gaps"), REMEDIES)
@@ -32,7 +32,7 @@ def test_defect_tables_pass_by_independent_measures(reference, rebalance, gaps):
     turn = REMEDIES.index((rebalance, gaps))
     for path in sorted((reference / "defects").glob("*.csv"))[(turn // 2 + turn % 2) % 4 :: 4]:
         table = pd.read_csv(path)
-        table, target = table.sample(min(len(table), 2000), random_state=0), table.columns[-1]
+        table, target = table.sample(min(len(table), 1200), random_state=0), table.columns[-1]
         table = with_gaps(table, gaps, spare=[target])
         if rebalance == "smote" and path.stem in ONE_POSITIVE:
             with pytest.raises(FitgateError, match="1 row"):
@@ -47,17 +47,7 @@ def test_defect_tables_pass_by_independent_measures(reference, rebalance, gaps):
             ("vif", worst_vif, 5),
         ]:
             if worst(features) >= limit:
-                print(
-                    "THIN",
-                    path.name,
-                    table.shape,
-                    features.shape,
-                    rebalance,
-                    gaps,
-                    check_name,
-                    worst(features),
-                )
-                assert min(len(table), len(features)) < FEWEST_ROWS, (path.name, check_name)
+                assert len(table) < FEWEST_ROWS, (path.name, check_name)
                 assert found(result.after, check_name, "warning"), (path.name, check_name)
 
 

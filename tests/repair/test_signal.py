@@ -184,3 +184,21 @@ def test_an_added_indicator_evicts_no_column_of_the_table():
         table.assign(a=table["a"].mask(gaps), b=table["b"].mask(gaps, -999)), indicators=True
     )
     assert "b" in result.data and "a_was_missing" not in result.data
+
+
+def test_what_resampling_makes_collinear_is_given_back_too(tmp_path):
+    raw = independent(3000, "abcd")
+    rare = raw["a"] > 1.3
+    # The two agree within the rare class alone, which is how it can be told.
+    other = np.where(rare, raw["b"] + 0.1 * raw["c"], 0.6 * raw["b"] + 0.8 * raw["c"])
+    table = pd.DataFrame({"p": raw["b"], "q": other, "y": rare})
+    result = fix(table, "y", rebalance="smote")
+    assert not found(result.before, "correlation") and result.passed
+    (name,) = (
+        d.column for d in result.decisions if (d.step, d.action) == ("reselect", "add_column")
+    )
+    assert worst_spearman(result.data.drop(columns="y")) < 0.7 and proof(result).observed < 0.01
+    save_recipe(result.recipe, tmp_path)
+    np.testing.assert_array_equal(
+        open_recipe(tmp_path).transform(table)[name], result.data[name][:3000]
+    )

@@ -1,8 +1,7 @@
 """Finds the fewest residual columns that give a model back what selection cost it."""
 
 from bisect import bisect_left
-from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -36,12 +35,18 @@ class Candidate(NamedTuple):
 
 @serial_blas()
 def fewest_residuals(
-    trial: Trial, table: FrameProfile, kept: Inputs, dropped: Sequence[str], settings: Settings
+    trial: Trial,
+    table: FrameProfile,
+    kept: Inputs,
+    dropped: Inputs,
+    taken: Collection[str],
+    settings: Settings,
 ) -> list[Candidate]:
     """The residuals of `dropped` columns to add to `kept`. Each may rest on earlier ones."""
     if not (dropped and trial.falls_short(kept, trial.before, LEAST_LOSS)):
         return []
-    candidates = _candidates(trial, table, kept, _best_first(trial, kept, dropped), settings)
+    in_order = {name: dropped[name] for name in _best_first(trial, kept, dropped)}
+    candidates = _candidates(trial, table, kept, in_order, {*taken, *table.names}, settings)
 
     def with_first(count: int) -> Inputs:
         return {**kept, **{one.residual.name: one.sample for one in candidates[:count]}}
@@ -63,7 +68,12 @@ def fewest_residuals(
 
 
 def _candidates(
-    trial: Trial, table: FrameProfile, kept: Inputs, dropped: Sequence[str], settings: Settings
+    trial: Trial,
+    table: FrameProfile,
+    kept: Inputs,
+    dropped: Inputs,
+    taken: Collection[str],
+    settings: Settings,
 ) -> list[Candidate]:
     ordered = table.of_kind(list(kept), ORDERED)
     most = max(_MOST_FITTED_CELLS // (len(ordered) + len(dropped)), _FEWEST_FITTED_ROWS)
@@ -71,16 +81,16 @@ def _candidates(
     rows = random.choice(table.row_count, min(table.row_count, most), replace=False)
     limits = settings.correlation_threshold, settings.vif_threshold
     basis = Basis({name: table.values(name)[rows] for name in ordered}, *limits)
-    samples = {name: one.values for name, one in ChainMap({**kept}, {**trial.before}).items()}
+    samples = {name: one.values for name, one in {**kept, **dropped}.items()}
     found = []
     for name in dropped:
-        if residual := basis.add(name, table.values(name)[rows], table.names):
+        if residual := basis.add(name, table.values(name)[rows], taken):
             samples[residual.name] = residual.of(samples, fill=bool(settings.impute))
             found.append(Candidate(residual, trial.input(samples[residual.name])))
     return found
 
 
-def _best_first(trial: Trial, kept: Inputs, dropped: Sequence[str]) -> list[str]:
+def _best_first(trial: Trial, kept: Inputs, dropped: Inputs) -> list[str]:
     """First those that add most to a linear model, one at a time, and then the trees' choice."""
     gains = trial.gains(trial.before)
     names = sorted(gains.keys() & set(dropped), key=lambda name: (-gains[name], name))
@@ -88,7 +98,7 @@ def _best_first(trial: Trial, kept: Inputs, dropped: Sequence[str]) -> list[str]
         return []
     truth = trial.outcome.matrix
     terms = [term for _, one in sorted(trial.picked(kept).items()) for term in one.terms()]
-    own = [trial.before[name].feature.sample for name in names]
+    own = [dropped[name].feature.sample for name in names]
     columns = np.vstack([standardised(np.array([*terms, *own])), (truth - truth.mean(axis=0)).T])
     scatter, start = columns @ columns.T, len(terms)
     across = scatter[:start, start:]

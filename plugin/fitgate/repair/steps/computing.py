@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Computing(Step):
     """It reads `columns`. What it makes comes last, and replaces any column of the same name."""
 
-    columns: tuple[Column, ...]
+    columns: tuple[Column, ...] = ()
 
     @property
     @abstractmethod
@@ -33,7 +33,9 @@ class Computing(Step):
         """The new columns, from the encoded `columns`."""
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
-        made, labels = self.made, {str(label): label for label in frame.columns.tolist()}
+        if not (made := self.made):
+            return frame
+        labels = {str(label): label for label in frame.columns.tolist()}
         new = pd.DataFrame(self._computed(frame, labels).T, frame.index, made, copy=False)
         if replaced := [labels[name] for name in made if name in labels]:
             frame = frame.drop(columns=replaced)
@@ -46,6 +48,8 @@ class Computing(Step):
         from fitgate_expectations.engines.spark.jobs import as_pandas, tables
         from fitgate_expectations.engines.spark.rows import Rows
 
+        if not self.made:
+            return rows
         read = [column.name for column in self.columns]
         given = rows.measured(read, "*")
         aliases = {name: f"{self.name}{at}" for at, name in enumerate(self.made)}
@@ -67,7 +71,7 @@ class Computing(Step):
 
     @classmethod
     def from_state(cls, decisions: tuple[Decision, ...], state: Mapping[str, Any]) -> Self:
-        columns = tuple(map(Column.from_state, state["columns"]))
+        columns = tuple(map(Column.from_state, state.get("columns", ())))
         return super().from_state(decisions, {**state, "columns": columns})
 
     def _computed(self, frame: pd.DataFrame, labels: Mapping[str, Any]) -> Floats:

@@ -55,7 +55,7 @@ class Encode(Computing):
 
     name = "encode"
 
-    outputs: tuple[Output, ...]
+    outputs: tuple[Output, ...] = ()
 
     @classmethod
     def fit(cls, draft: Draft) -> Self | None:

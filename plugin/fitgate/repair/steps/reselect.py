@@ -13,8 +13,7 @@ import numpy as np
 from fitgate.core.decisions import Decision, surviving
 from fitgate.repair.draft import Draft
 from fitgate.repair.signal.proof import record_cost
-from fitgate.repair.signal.trial import Inputs
-from fitgate.repair.steps.base import Step
+from fitgate.repair.steps.residual_columns import ResidualColumns
 from fitgate.repair.steps.select import COLLINEARITY, Select, select_features
 from fitgate_expectations.checks.correlation import judge_correlation
 from fitgate_expectations.checks.vif import judge_vif
@@ -24,23 +23,31 @@ from fitgate_expectations.table.columns import ORDERED
 _CHANGES = ("fill", "add_column", "add_rows", "drop_rows")
 
 
-class Reselect(Step):
-    """AutoSpearman again, on the repaired table."""
+class Reselect(ResidualColumns):
+    """Selection again, on the repaired table. What that costs a model is given back too."""
 
     name = "reselect"
     options = Select.options
 
     @classmethod
     def fit(cls, draft: Draft) -> Self | None:
-        if not _selects_again(draft):
+        if not (draft.settings.select and draft.settings.reselect and _was_changed(draft)):
             return None
         draft.remove_dropped()
-        trial = draft.trial
-        if not (drops := late_drops(draft, trial and trial.after)):
+        if not (drops := _late_drops(draft)):
             return None
-        if trial:
-            record_cost(draft, trial, {n: trial.after[n] for n in surviving(trial.after, drops)})
-        return cls(drops)
+        if (trial := draft.trial) is None:
+            return cls(drops)
+        table = draft.profile.in_memory(draft.features)
+        step = cls.making_up_for(drops, draft, table, trial.after)
+        decisions = (*drops, *step.decisions)
+        if step.residuals:  # they were fitted on a sample, and the whole table has the last word
+            draft.features = surviving([*draft.features, *step.made], drops)
+            decisions += _late_drops(draft)
+            record_cost(
+                draft, trial, {n: trial.after[n] for n in surviving(trial.after, decisions)}
+            )
+        return replace(step, decisions=decisions)
 
     @classmethod
     def review(cls, findings: Iterable[Finding], draft: Draft) -> Iterator[Finding]:
@@ -56,10 +63,9 @@ class Reselect(Step):
             yield finding
 
 
-def late_drops(draft: Draft, features: Inputs | None) -> tuple[Decision, ...]:
+def _late_drops(draft: Draft) -> tuple[Decision, ...]:
     """The columns that must go because of what the repair has done since it first selected."""
-    if not _selects_again(draft):
-        return ()
+    features = draft.trial and draft.trial.after
     vif_threshold = inf if _observed_verdict(draft, "vif").is_thin else draft.settings.vif_threshold
     cause = "The repair caused this: on the observed values, it passed."
     return tuple(
@@ -67,10 +73,6 @@ def late_drops(draft: Draft, features: Inputs | None) -> tuple[Decision, ...]:
         for decision in select_features(draft, features, vif_threshold, _thin_pairs(draft))
         if decision.action == "drop_column"
     )
-
-
-def _selects_again(draft: Draft) -> bool:
-    return bool(draft.settings.select and draft.settings.reselect and _was_changed(draft))
 
 
 def _was_changed(draft: Draft) -> bool:
