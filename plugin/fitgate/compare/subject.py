@@ -13,6 +13,7 @@ from fitgate.core.study_options import StudyOptions
 from fitgate.core.table import Table
 from fitgate.repair.frame_draft import FrameDraft
 from fitgate.repair.loop import run_steps
+from fitgate.repair.steps.read import Read
 from fitgate.repair.steps.set_aside import SetAside
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.errors import FitgateError
@@ -52,6 +53,8 @@ def prepare(table: Table, settings: Settings, options: StudyOptions) -> Subject:
     profile = table.profile.in_memory(table.profile.names)
     # The first step of a repair. It drops mostly missing numbers only if some imputer follows.
     draft = FrameDraft(replace(table, profile=profile), settings.replace(impute="mean"))
+    Read.fit(draft)
+    profile = draft.profile
     recipe = run_steps(draft, [SetAside])
     columns = [column for column in recipe.needed if column.kind in FEATURES]
     if not columns:
