@@ -202,3 +202,14 @@ def test_what_resampling_makes_collinear_is_given_back_too(tmp_path):
     np.testing.assert_array_equal(
         open_recipe(tmp_path).transform(table)[name], result.data[name][:3000]
     )
+
+
+def test_a_residual_of_allowed_leaks_is_no_leak():
+    table = margins().eval("y = price - cost")
+    result = fix(table, "y", allow_leak=["cost", "price"])
+    (finding,) = found(result.after, "leakage")
+    assert (
+        result.passed
+        and finding.severity == "info"
+        and set(residuals(result)) <= {*finding.columns}
+    )

@@ -93,7 +93,8 @@ class Trial:
         self._scores: dict[tuple[str, frozenset[Input]], Score] = {}
         self._gains: dict[frozenset[Input], dict[str, float]] = {}
         self.before: Inputs = {}
-        self.before = self.after = self.inputs(table, names)
+        self.before = self.inputs(table, names)
+        self.after: Inputs = self.before
         self.merits: Mapping[str, float] | None = None
 
     @classmethod
@@ -103,7 +104,7 @@ class Trial:
         """The trial of some features, unless the rows are too few or the target does not vary."""
         names, random = sorted(table.of_kind(names, FEATURES)), np.random.default_rng(seed)
         labels, count = table.values(target), table.row_count
-        rows = random.choice(count, min(count, _MOST_SEARCHED_ROWS), replace=False)
+        rows: Ints = random.choice(count, min(count, _MOST_SEARCHED_ROWS), replace=False)
         if count <= _MOST_ROWS:  # the same rows in any order, as on Spark, give the same answer
             keys = [table.values(name) for name in (*names[:_SORTING_COLUMNS], target)]
             rows = np.lexsort(keys)[rows]
@@ -180,7 +181,7 @@ class Trial:
 
 
 def _terms(levels: Iterable[int]) -> Ints:
-    return np.clip(np.array([*levels], int), 2, _MOST_LEVEL_TERMS)
+    return np.array([*levels], np.intp).clip(2, _MOST_LEVEL_TERMS)
 
 
 def _rows_of_classes(rows: Ints, labels: Floats) -> tuple[Ints, str]:

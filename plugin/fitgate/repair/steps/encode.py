@@ -43,9 +43,9 @@ class Output(NamedTuple):
     def of(self, values: Floats) -> Floats:
         """Its values, from those of its source."""
         if self.rest:
-            return np.isin(values, self.codes, invert=True) * 1.0
+            return np.isin(values, self.codes, invert=True).astype(np.float64)
         if self.codes:
-            return np.asarray((values == self.codes[0]) * 1.0)
+            return np.equal(values, self.codes[0]).astype(np.float64)
         return np.where(np.isnan(values), self.fill, values)
 
 
@@ -136,12 +136,13 @@ def _redundant(
     moments = measure_moments(design)
     left, found = np.flatnonzero(~np.isnan(moments.correlation.diagonal())), {}
     # An indicator goes before a number does, and a column to keep last of all.
-    for spared in (lambda one: not one.codes, lambda one: one.source in keep, lambda one: False):
-        protected = np.array([spared(outputs[at]) for at in left], bool)
+    is_number = np.array([not output.codes for output in outputs])
+    is_kept = np.array([output.source in keep for output in outputs])
+    for spared in (is_number | is_kept, is_kept, np.zeros_like(is_kept)):
         relations = inflate(moments.subset(left)).relations
         if not len(relations):
             break
-        for loss in dependent_losses(relations, protected):
+        for loss in dependent_losses(relations, spared[left]):
             found[int(left[loss.column])] = outputs[left[loss.rival]].source
         left = np.setdiff1d(left, list(found))
     return found

@@ -1,6 +1,7 @@
 """Gives back, as residual columns, what selection cost a model, and measures what is still lost."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Self
 
 from fitgate.repair.draft import Draft
@@ -9,11 +10,12 @@ from fitgate.repair.signal.trial import Trial
 from fitgate.repair.steps.impute import Impute
 from fitgate.repair.steps.reselect import Reselect
 from fitgate.repair.steps.residual_columns import ResidualColumns
+from fitgate_expectations.checks.leakage import LEAKAGE
 from fitgate_expectations.checks.signal import SIGNAL, judge_loss
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.progress import announce
-from fitgate_expectations.wording import option
+from fitgate_expectations.wording import listed, option
 
 
 class GiveBack(ResidualColumns):
@@ -34,8 +36,20 @@ class GiveBack(ResidualColumns):
 
     @classmethod
     def review(cls, findings: Iterable[Finding], draft: Draft) -> Iterator[Finding]:
-        """What a model has lost for good."""
-        yield from findings
+        """What a model has lost for good. A residual cannot leak what its columns did not."""
+        sources = _sources(draft)
+        for finding in findings:
+            made = [sources[name] for name in finding.columns if name in sources]
+            if made and finding.check == LEAKAGE.name and finding.severity == "critical":
+                advice = (
+                    f"It is made from {listed(made)} and kept columns, so make sure that those "
+                    "are known before the target is."
+                )
+                is_allowed = set(made) <= set(draft.settings.allow_leak)
+                finding = replace(
+                    finding, severity="info" if is_allowed else "warning", advice=advice
+                )
+            yield finding
         for measurement in draft.measurements:
             if measurement.check == SIGNAL.name and draft.trial:
                 advice, columns = _next_step(draft, draft.trial)
@@ -53,10 +67,17 @@ def _as_it_stands(draft: Draft, trial: Trial) -> FrameProfile:
     return FrameProfile(frame, trial.table.settled_kinds(trial.table.names))
 
 
+def _sources(draft: Draft) -> dict[str, str]:
+    """The column that each of the table's residuals gives back."""
+    steps = (step for step in draft.steps if isinstance(step, ResidualColumns))
+    residuals = (residual for step in steps for residual in step.residuals)
+    return {one.name: one.source for one in residuals if one.name in draft.features}
+
+
 def _next_step(draft: Draft, trial: Trial) -> tuple[str, tuple[str, ...]]:
     """What may bring a loss back, and the columns that were lost, the most useful first."""
     gains = trial.gains(trial.before)
-    given_back = {d.column for d in draft.decisions if d.action == "note" and d.represented_by}
+    given_back = set(_sources(draft).values())
     lost = sorted(gains.keys() - trial.after.keys() - given_back, key=lambda n: (-gains[n], n))
     filled = sorted(n for n, one in trial.after.items() if trial.before.get(n, one) is not one)
     if lost and draft.settings.select and not follows_target(draft):

@@ -65,7 +65,7 @@ class Reselect(ResidualColumns):
 
 def _late_drops(draft: Draft) -> tuple[Decision, ...]:
     """The columns that must go because of what the repair has done since it first selected."""
-    features = draft.trial and draft.trial.after
+    features = draft.trial.after if draft.trial else {}
     vif_threshold = inf if _observed_verdict(draft, "vif").is_thin else draft.settings.vif_threshold
     cause = "The repair caused this: on the observed values, it passed."
     return tuple(

@@ -38,7 +38,9 @@ class Select(Step):
         draft.trial = trial = open_trial(draft)
         if not draft.settings.select:
             return None
-        features = trial and {n: trial.before[n] for n in draft.features if n in trial.before}
+        features = (
+            {n: trial.before[n] for n in draft.features if n in trial.before} if trial else {}
+        )
         return cls(select_features(draft, features, draft.settings.vif_threshold))
 
     @classmethod
@@ -53,7 +55,7 @@ class Select(Step):
 
 def select_features(
     draft: Draft,
-    features: Inputs | None,
+    features: Inputs,
     vif_threshold: float,
     unjudged_pairs: Sequence[tuple[str, str]] = (),
 ) -> tuple[Decision, ...]:
@@ -82,14 +84,14 @@ def select_features(
 
 
 def _keeping_signal(
-    draft: Draft, names: Sequence[str], features: Inputs | None, select: Callable[..., Selection]
+    draft: Draft, names: Sequence[str], features: Inputs, select: Callable[..., Selection]
 ) -> tuple[Decision, ...]:
     """AutoSpearman's decisions, or better ones where they would cost a model."""
     trial = draft.trial
     if trial and trial.merits:
         return select(names, merits=defaultdict(float, trial.merits)).decisions
     published = select(names)
-    if not (trial and features and follows_target(draft)):
+    if not (trial and follows_target(draft)):
         return published.decisions
     blind = _without(features, published.decisions)
     if len(blind) == len(features) or not trial.falls_short(blind, features, LEAST_LOSS):
