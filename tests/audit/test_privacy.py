@@ -59,10 +59,9 @@ def test_no_command_or_action_sends_a_marker(server, remote, run, tmp_path):
     for batch in ("people.csv", "strays.csv"):
         run("apply", fixed, batch, "-o", "applied.csv")
 
-    suite = fxe.default_suite("y", **ROLES)
+    context, suite = gx.get_context(mode="ephemeral"), fxe.default_suite("y", **ROLES)
     suite.add_expectation(gx.expectations.ExpectColumnMaxToBeBetween(column="debt", max_value=9))
     suite.add_expectation(gx.expectations.ExpectColumnValuesToBeUnique(column="email"))
-    context = gx.get_context(mode="ephemeral")
     actions = [fxe.MLflowAction(), fxe.RepairAction()]
     meta = meta_of(checkpoint_of(context, suite, actions, result_format="COMPLETE"), table)
     assert meta["fitgate_check"]["run_id"] and meta["fitgate_repair"]["run_id"]

@@ -20,26 +20,24 @@ def test_the_run_list_tells_a_failure_from_a_pass(server, remote, page):
 
     page.set_viewport_size({"width": 2200, "height": 900})
     page.goto(f"{server[0]}/#/experiments/{experiment}/runs")
-    page.get_by_role("button", name="Columns").click()
+    page.get_by_role("button", name="Columns", exact=True).click()
     page.get_by_placeholder("Search columns").fill("vif")
-    page.set_default_timeout(15000)
-    page.wait_for_timeout(1000)
+    page.get_by_test_id("column-selector-list").get_by_text("Metrics").click()
+    page.get_by_text("999999").first.wait_for()
     page.screenshot(path="/tmp/audit/list.png")
-    for metric in ("vif", "vif.failing_columns"):
-        page.get_by_test_id("column-selector-list").get_by_title(f"metrics.`{metric}`").or_(
-            page.get_by_test_id("column-selector-list").get_by_text(metric, exact=True)
-        ).first.click()
-    page.keyboard.press("Escape")
-    page.wait_for_timeout(1000)
-    page.screenshot(path="/tmp/audit/list.png")
-    print(
-        page.locator("[role=row]").evaluate_all(
-            "r => r.map(x => [x.getAttribute('row-id'), x.innerText])"
-        )
-    )
+
+    def cells(report):
+        parts = page.locator(f"[role=row][row-id='{report.run_id}']").all_inner_texts()
+        return "\n".join(parts).splitlines()
+
+    assert "PASSED check table" in cells(sound) and "999999" not in cells(sound)
+    assert {"FAILED check table", "999999", "3"} <= set(cells(failed))
+    assert "1.797" not in page.locator("body").inner_text()
+
     page.set_viewport_size({"width": 1280, "height": 900})
     page.goto(failed.run_url)
-    page.get_by_text("the gate").first.wait_for()
+    page.get_by_role("heading", name="FAILED check table").wait_for()
+    assert page.get_by_text("Failed the gate").first.bounding_box()["y"] < 900
     page.screenshot(path="/tmp/audit/run.png")
 
 

@@ -27,8 +27,6 @@ NAME_TAG = mlflow_tags.MLFLOW_RUN_NAME
 DESCRIPTION_TAG = mlflow_tags.MLFLOW_RUN_NOTE
 TABLES_TAG = mlflow_tags.MLFLOW_LOGGED_ARTIFACTS
 DATASET_CONTEXT_TAG = mlflow_tags.MLFLOW_DATASET_CONTEXT
-#: Makes the UI open an experiment at its runs, and not at its traces.
-EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 
 def is_database(uri: str) -> bool:

@@ -79,8 +79,7 @@ def _signature(recipe: Recipe, predicts: bool) -> ModelSignature | None:
     needed = {column.name for column in recipe.needed}
 
     def columns(names: Iterable[str]) -> Schema:
-        specs = [ColSpec(AnyType(), name, required=name in needed) for name in names]
-        return Schema(sorted(specs, key=lambda spec: not spec.required))
+        return Schema([ColSpec(AnyType(), name, required=name in needed) for name in names])
 
     used = needed.union(recipe.outputs)
     inputs = columns(name for name in recipe.inputs if name in used)

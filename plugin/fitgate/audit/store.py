@@ -22,7 +22,6 @@ from mlflow.exceptions import MlflowException
 from fitgate.audit import databases, mlflow_internals
 from fitgate.audit.isolation import without_log_lines, without_secrets
 from fitgate.audit.mlflow_internals import (
-    EXPERIMENT_TAGS,
     is_database,
     is_databricks,
     is_local_folder,
@@ -149,7 +148,7 @@ class Store:
             # Left to MLflow, artifacts go under the working folder, wherever the database is.
             folder = self.file and str(self.file.parent / "mlruns" / DEFAULT_EXPERIMENT)
             try:
-                self.call(self.client.create_experiment, name, folder, EXPERIMENT_TAGS)
+                self.call(self.client.create_experiment, name, folder)
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another job was quicker
                     raise
