@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import great_expectations as gx
+import mlflow
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -32,7 +33,7 @@ def folder_of(server, run_id):
     return next(server[1].glob(f"**/{run_id}")) / "artifacts"
 
 
-def test_no_command_or_action_sends_a_marker(server, remote, run, tmp_path):
+def test_no_command_or_action_sends_a_marker(server, run):
     table = people()
     table.to_csv("people.csv", index=False)
     strays = table.astype({"pension": object})
@@ -57,7 +58,7 @@ def test_no_command_or_action_sends_a_marker(server, remote, run, tmp_path):
         recorded("compare", study, "people.csv", *target, "--folds", "2", "--repeats", "1")
     assert run("verify", fixed, "people.csv").status == run("why", fixed, "town").status == 0
     for batch in ("people.csv", "strays.csv"):
-        run("apply", fixed, batch, "-o", "applied.csv")
+        assert "Could not record" not in run("apply", fixed, batch, "-o", "applied.csv").err
 
     context, suite = gx.get_context(mode="ephemeral"), fxe.default_suite("y", **ROLES)
     suite.add_expectation(gx.expectations.ExpectColumnMaxToBeBetween(column="debt", max_value=9))
@@ -73,6 +74,8 @@ def test_no_command_or_action_sends_a_marker(server, remote, run, tmp_path):
     with pytest.raises(FitgateError):
         fitgate.fix(table[["customer", "remark", "y"]], "y")
 
+    commands = set(mlflow.search_runs(search_all_experiments=True)["tags.fitgate.command"])
+    assert commands >= {"check", "fix", "apply", "sample", "compare", "log"}
     assert found_in(server[1], table) == set()
     recipe = (folder_of(server, fixed) / "model/repair/recipe.json").read_text()
     assert "Springfield" in recipe and "stays" in recipe

@@ -24,6 +24,7 @@ from fitgate.core.json_values import jsonable
 from fitgate.core.results import Measurement
 from fitgate.core.settings import Settings
 from fitgate.core.table import Table
+from fitgate.repair.result import FixResult
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.table.frames import is_spark_frame
 from fitgate_expectations.wording import listed
@@ -152,8 +153,8 @@ def _without_cell_fields(record: Any) -> Any:
         return replace(record, quote="", cases=None)
     if isinstance(record, Measurement) and record.check in OBSERVE_A_CELL:
         return replace(record, observed=None)
-    if hasattr(changes := getattr(record, "changes", None), "drop"):
-        return replace(record, changes=changes.drop(columns="old", errors="ignore"))
+    if isinstance(record, FixResult) and record.changes is not None:
+        return replace(record, changes=record.changes.drop(columns="old", errors="ignore"))
     return record
 
 

@@ -80,7 +80,8 @@ class Proof:
             )
 
     def _same_input(self) -> str:
-        then, differences = self._record["input"], []
+        then = self._record["input"]
+        differences: list[str] = []
         for table, opened in self._readings():
             rows = table.count() if is_spark_frame(table) else len(table)
             if not (found := table_differences(then, table_entry(table, rows))):

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import mlflow
 from mlflow.entities import DatasetInput, Metric, Param, RunTag
@@ -71,10 +71,11 @@ class Run:
         """Whether the user's rows may be logged."""
         return self._session.takes_rows
 
-    def stamped(self, result: Any) -> Any:
+    def stamped(self, result: Value) -> Value:
         """The result with this run's id and address, or with the reason that there is no run."""
         stamp = {"run_id": self.id, "run_url": self.id and self._url, "recording_error": self.error}
-        return replace(result, **{name: stamp[name] for name in stamp if hasattr(result, name)})
+        known = {name: value for name, value in stamp.items() if hasattr(result, name)}
+        return cast(Value, replace(cast(Any, result), **known))
 
     def protect(self, table: Table, settings: Settings | None = None, typed: Any = None) -> None:
         """Keep this table's cells out of all that follows. What the user `typed` may hold some."""
