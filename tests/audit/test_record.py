@@ -39,7 +39,7 @@ def test_a_check_is_one_run_with_its_limits_and_figures(store, faulty):
 
 def test_a_repair_has_a_child_for_each_step_and_check(store, result):
     run, steps = store.get_run(result.run_id), children(result.run_id)
-    assert set(steps) == {"check before", "select", "impute", "rebalance", "check after"}
+    assert set(steps) == {"check before", "read", "select", "impute", "rebalance", "check after"}
     assert steps["check after"].info.run_id == result.after.run_id
     assert steps["rebalance"].data.metrics["rows_invented"] == 180
     assert run.data.metrics["after.correlation"] < 0.7 <= run.data.metrics["before.correlation"]

@@ -50,7 +50,7 @@ def log(fitted: Any, *, experiment: str | None = None, log_data: bool = False) -
     Examples
     --------
     >>> import fitgate, pandas as pd
-    >>> imputer = fitgate.MeanImputer().fit(pd.DataFrame({"age": [30.0, 50.0] * 5}))
+    >>> imputer = fitgate.MeanImputer().fit(pd.DataFrame({"age": [30.5, 42.0, 47.5]}))
     >>> repair = fitgate.load(fitgate.log(imputer))
     >>> repair.transform(pd.DataFrame({"age": [None, 35.0]}))["age"].tolist()
     [40.0, 35.0]

@@ -42,9 +42,9 @@ def load(run_id: str) -> Recipe:
     Examples
     --------
     >>> import fitgate, pandas as pd
-    >>> run_id = fitgate.fix(pd.DataFrame({"age": [30, 50, 40] * 5}), impute="mean").run_id
+    >>> run_id = fitgate.fix(pd.DataFrame({"age": range(30, 51)}), impute="mean").run_id
     >>> fitgate.load(run_id).transform(pd.DataFrame({"age": [None, 35]}))["age"].tolist()
-    [40.0, 35.0]
+    [40, 35]
     """
     from fitgate.audit.model import HAS_REPAIR, REPAIR_FILES, open_logged
 

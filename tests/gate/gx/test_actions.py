@@ -96,7 +96,7 @@ def test_a_file_is_repaired_as_gx_read_it_and_is_never_overwritten(
 
     checkpoint.actions = [fxe.RepairAction(output=path)]
     checkpoint.save()
-    with pytest.raises(FitgateError, match="never overwritten"):
+    with pytest.raises(FitgateError, match="is the input"):
         checkpoint.run()
 
 
