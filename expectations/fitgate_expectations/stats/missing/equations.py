@@ -65,8 +65,9 @@ class Equation:
         if categorical:
             most = np.clip(len(donors) // (_DONORS_PER_PREDICTOR * len(known)), 1, _MOST_CONTRASTS)
             scales = _contrasts(covariance, span, self._predictors)[:most] @ scales
-        tasks = [Matching(known, scale, np.sort(donors), gaps) for scale in scales]
-        best = min(range(len(tasks)), key=lambda at: tasks[at].unexplained())
+        in_order = np.sort(donors)
+        tasks = [Matching(known, scale, in_order, gaps) for scale in scales]
+        best = min(range(len(tasks)), key=lambda at: tasks[at].unexplained)
         self._target, self._donors, self._odds = scales[best].copy(), tasks[best].donors, None
         unordered = categorical and len(scales) > 1
         if _needs_odds(tasks[best], features.size, unordered=unordered):
@@ -76,7 +77,7 @@ class Equation:
             self._odds = OddsMatching.of(known[1:], scales, donors, places)
         has_line = not categorical and (self._odds or not best)
         self._side = _long_tail(scales[0, donors], signed) if has_line else 0
-        self._may_exceed = bool(self._side) and tasks[best].gaps_are_predictable()
+        self._may_exceed = bool(self._side) and tasks[best].gaps_are_predictable
 
     def draw(self, features: Singles, rng: np.random.Generator) -> Draw:
         """New donors, given the other columns as they now stand."""
@@ -101,12 +102,15 @@ class Equation:
         """
         donors = self._ascending[:: self._side]
         count = max(_FEWEST_TAIL_DONORS, math.isqrt(len(donors)))
-        last = donors[np.argsort(index[donors], kind="stable")[-count:]]
-        weights = rng.dirichlet(np.ones(count))
+        own = index[donors]
+        last = donors[own >= np.partition(own, -count)[-count]]
+        weights = rng.dirichlet(np.ones(len(last)))
         offsets = index - weights @ index[last]
         slope = weights @ (offsets[last] * values[last]) / (weights @ offsets[last] ** 2 + 1e-12)
         line = weights @ values[last] + max(slope, 0) * offsets
         far = np.flatnonzero(line[self._gaps] > values[donors[-_THIN_END]])
+        if not len(far):
+            return
         wanted = line[self._gaps[far]] + rng.choice(values[last] - line[last], len(far), p=weights)
         draw.donors[far] = donors[
             ((values[donors[1:]] + values[donors[:-1]]) / 2).searchsorted(wanted)
@@ -122,7 +126,7 @@ def _needs_odds(task: Matching, table_size: int, *, unordered: bool) -> bool:
     if unordered:
         return True
     spared = table_size > _LARGE_TABLE and len(task.gaps) < _FEW_GAPS * len(task.target)
-    if (spared and not task.gaps_are_predictable()) or task.unexplained() < _LEAST_UNEXPLAINED:
+    if (spared and not task.gaps_are_predictable) or task.unexplained < _LEAST_UNEXPLAINED:
         return False
     return donors < _DONORS_TO_TEST or not task.is_linear()
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +44,7 @@ class Matching:
         picked = pick(by_row[near] * ((-reach <= steps) & (steps < reach)), rng)
         return near[picked, np.arange(len(places))], predicted
 
+    @cached_property
     def unexplained(self) -> float:
         """The share of the target's variance among the donors that the regression leaves."""
         misses = (self.target - self._predicted(self.target, self._by_row(1)))[self.donors]
@@ -58,6 +60,7 @@ class Matching:
         )
         return not (curved._explains(misses, is_donor) or self._explains(np.abs(misses), is_donor))
 
+    @cached_property
     def gaps_are_predictable(self) -> bool:
         """Whether the predictors tell the gaps from the donors."""
         return self._explains(self._by_row(1), np.ones_like(self.target))

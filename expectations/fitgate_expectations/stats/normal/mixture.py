@@ -89,10 +89,13 @@ class Mixtures:
 
     @cached_property
     @serial_blas()
-    def _lanes(self) -> tuple[Floats, Floats, Floats]:
-        precisions = np.linalg.inv(self.covariances).transpose(1, 2, 0)
+    def _lanes(self) -> tuple[Floats, Floats]:
+        """Each component's squared distance as a form in rows that end in a 1, and its offset."""
+        lanes, width = self.means.shape
+        centring = np.dstack([np.broadcast_to(np.eye(width), (lanes, width, width)), -self.means])
+        forms = centring.transpose(0, 2, 1) @ np.linalg.solve(self.covariances, centring)
         offsets = 2 * np.log(self.shares) - np.linalg.slogdet(self.covariances)[1]
-        return self.means.T.copy(), precisions.copy(), offsets
+        return forms.transpose(1, 2, 0).reshape(width + 1, -1).copy(), offsets
 
     def _condition(self, rows: Floats, sums: Floats) -> None:
         lanes, width = self.means.shape
@@ -103,7 +106,8 @@ class Mixtures:
             np.append(0, self.sizes.cumsum()),
             sums,
             np.empty(width, np.intp),
-            np.empty((width + 1, lanes)),
+            np.empty((width + 1) * lanes),
+            np.empty((most + 1, lanes)),
             np.empty((most + 1, most + 1, lanes)),
             np.empty(lanes),
             np.empty(lanes),
@@ -114,56 +118,57 @@ class Mixtures:
 @kernel(fastmath={"contract"})
 def _condition_rows(
     rows: Floats,
-    means: Floats,
-    precisions: Floats,
+    forms: Floats,
     offsets: Floats,
     edges: Ints,
     sums: Floats,
     gaps: Ints,
     vector: Floats,
+    pivots: Floats,
     block: Floats,
     running: Floats,
     weights: Floats,
     completed: Floats,
 ) -> None:
     """Fill each row in place, and add it to the lower triangles of `sums`, if there are any."""
-    width, lanes = means.shape
+    width, lanes = rows.shape[1], len(offsets)
     for row in range(rows.shape[0]):
         count = 0
         for j in range(width):
-            value = rows[row, j]
             gaps[count] = j
-            count += math.isnan(value)
-            for c in range(lanes):
-                vector[j, c] = 0.0 if math.isnan(value) else value - means[j, c]
+            count += math.isnan(rows[row, j])
+            completed[j] = 0.0 if math.isnan(rows[row, j]) else rows[row, j]
         if not (count or sums.shape[0]):
             continue
 
-        # With d the deviations and m the gaps: P[m, m], bordered by (P d)[m] and by d' P d.
+        # For a form Q and the row x, with its gaps m at 0: Q[m, m], bordered by Q[m] x and x'Q x.
+        for k in range(len(vector)):
+            vector[k] = 0.0
+        for i in range(width + 1):
+            value, form = 2 * completed[i], forms[i]
+            for k in range(i * lanes):
+                vector[k] += value * form[k]
         for c in range(lanes):
-            block[count, count, c] = 0.0
-            weights[c] = 1.0
-        for j in range(width):
+            running[c], weights[c] = 0.0, 1.0
+        for j in range(width + 1):
+            value, form, lower = completed[j], forms[j, j * lanes :], vector[j * lanes :]
             for c in range(lanes):
-                running[c] = precisions[j, j, c] * vector[j, c] / 2
-            for i in range(j):
-                for c in range(lanes):
-                    running[c] += precisions[j, i, c] * vector[i, c]
-            for c in range(lanes):
-                block[count, count, c] += 2 * running[c] * vector[j, c]
+                running[c] += value * (lower[c] + value * form[c])
+        for c in range(lanes):
+            block[count, count, c] = running[c]
         for a in range(count):
-            gap = gaps[a]
             for c in range(lanes):
                 running[c] = 0.0
-            for i in range(width):
+            for i in range(width + 1):
+                value, form = completed[i], forms[gaps[a], i * lanes :]
                 for c in range(lanes):
-                    running[c] += precisions[gap, i, c] * vector[i, c]
+                    running[c] += value * form[c]
             for c in range(lanes):
                 block[count, a, c] = running[c]
             for b in range(a + 1):
-                other = gaps[b]
+                form = forms[gaps[a], gaps[b] * lanes :]
                 for c in range(lanes):
-                    block[a, b, c] = precisions[gap, other, c]
+                    block[a, b, c] = form[c]
 
         # Sweeping leaves minus the gaps' covariance, minus their means, and the row's distance.
         for a in range(count):
@@ -172,14 +177,14 @@ def _condition_rows(
                 running[c] = 1 / block[a, a, c]
             for i in range(count + 1):
                 for c in range(lanes):
-                    vector[i, c] = block[max(i, a), min(i, a), c]
+                    pivots[i, c] = block[max(i, a), min(i, a), c]
             for i in range(count + 1):
                 for j in range(i + 1):
                     for c in range(lanes):
-                        block[i, j, c] -= vector[i, c] * vector[j, c] * running[c]
+                        block[i, j, c] -= pivots[i, c] * pivots[j, c] * running[c]
             for i in range(count + 1):
                 for c in range(lanes):
-                    block[max(i, a), min(i, a), c] = vector[i, c] * running[c]
+                    block[max(i, a), min(i, a), c] = pivots[i, c] * running[c]
             for c in range(lanes):
                 block[a, a, c] = -running[c]
 
@@ -198,15 +203,13 @@ def _condition_rows(
         for a in range(count):
             total = 0.0
             for c in range(lanes):
-                total += weights[c] * (means[gaps[a], c] - block[count, a, c])
+                total -= weights[c] * block[count, a, c]
             rows[row, gaps[a]] = total / (len(edges) - 1)
         for c in range(sums.shape[0]):
             if weights[c] < _NEGLIGIBLE_WEIGHT:
                 continue
-            for j in range(width):
-                completed[j] = rows[row, j]
             for a in range(count):
-                completed[gaps[a]] = means[gaps[a], c] - block[count, a, c]
+                completed[gaps[a]] = -block[count, a, c]
                 for b in range(a + 1):
                     sums[c, gaps[a], gaps[b]] -= weights[c] * block[a, b, c]
             for j in range(width + 1):

@@ -21,6 +21,12 @@ _TRIAL_STEPS, _FINAL_STEPS = 3, 3
 _WORK, _WORK_PER_ROW = 4e9, 2.5e4
 
 
+def fixed_sample(matrix: Floats, most: int) -> Floats:
+    """Random rows, in order and column-major. They are always the same, so no fill needs a seed."""
+    rows = np.random.default_rng(0).choice(len(matrix), min(most, len(matrix)), replace=False)
+    return matrix.T.take(np.sort(rows), axis=1).T
+
+
 @serial_blas()
 def fit_normal(points: Floats) -> Normal:
     """The normal of points of about unit scale, under a light prior of uncorrelated columns."""
@@ -39,16 +45,17 @@ def fit_normal(points: Floats) -> Normal:
 
 
 @serial_blas()
-def choose_mixtures(points: Floats, column_of: Ints) -> Mixtures | None:
+def choose_mixtures(points: Floats, column_of: Ints, table_rows: int) -> Mixtures | None:
     """The mixtures that best fill held-out cells, or None if one normal does.
 
-    Points with the same `column_of` spell one cell, and are held out together.
+    Points with the same `column_of` spell one cell, and are held out together. The longer the
+    table that they must fill, the fewer the components.
     """
-    rng = np.random.default_rng(0)  # fixed, so that no fill depends on a seed
+    rng = np.random.default_rng(1)
     if not 1 < points.shape[1] < min(len(points), WIDE):
         return None
-    sample = points[np.sort(rng.choice(len(points), min(len(points), SAMPLE_ROWS), replace=False))]
-    if not (sizes := _sizes_to_try(sample, len(points))):
+    sample = np.ascontiguousarray(fixed_sample(points, SAMPLE_ROWS))
+    if not (sizes := _sizes_to_try(sample, table_rows)):
         return None
     hidden = (rng.random(sample.shape) < _HELD_OUT)[:, column_of.searchsorted(column_of)]
     hidden &= ~np.isnan(sample)

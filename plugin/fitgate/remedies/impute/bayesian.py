@@ -13,14 +13,14 @@ from fitgate.core.decisions import Decision
 from fitgate.remedies.base import like_input, random_source, require_count
 from fitgate.remedies.distance import categorical
 from fitgate.remedies.impute.base import Encoded, Imputer
-from fitgate.remedies.impute.copula_model import CopulaModel, Layout
+from fitgate.remedies.impute.copula_model import MOST_ROWS, CopulaModel
 from fitgate.remedies.impute.multiple import Imputation, draw_imputations
 from fitgate.remedies.impute.neighbor_correction import MOST_DONORS, ResidualCorrection
 from fitgate.remedies.impute.pooling import OutcomeWarning, mark_imputed
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.stats.missing.chains import MEMORY_LIMIT, Convergence
-from fitgate_expectations.stats.normal.model_choice import SAMPLE_ROWS
+from fitgate_expectations.stats.normal.model_choice import SAMPLE_ROWS, fixed_sample
 from fitgate_expectations.threads import blocks, in_threads
 from fitgate_expectations.wording import counted, listed
 
@@ -118,22 +118,20 @@ class BayesianImputer(Imputer):
     def _how(self) -> str:
         model, how = self._model, "with its best value given the row's other columns"
         if not model.mixtures:
-            return f"{how}, under a Gaussian copula"
+            sample = f" fitted on {MOST_ROWS:,} rows" if model.rows > MOST_ROWS else ""
+            return f"{how}, under a Gaussian copula{sample}"
         sample = f" fitted on {SAMPLE_ROWS:,} rows" if model.rows > SAMPLE_ROWS else ""
         return f"{how}, under mixtures of {model.mixtures.sizes.max()} normals{sample}"
 
     def _fit_matrix(self, matrix: Floats) -> Sequence[Decision]:
         require_count("n_imputations", self.n_imputations)
         require_count("neighbors", self.neighbors, least=0)
-        layout = Layout.of(matrix, categorical(self.columns_).tolist())
-        model = CopulaModel.fit(layout, layout.points(matrix))
+        model = CopulaModel.fit(matrix, categorical(self.columns_).tolist())
         if not self.neighbors:
             self._set_model(model, None)
             return ()
         kept = min(len(matrix), MOST_DONORS)
-        # A fixed seed, so that the best value never depends on `random_state`.
-        donors = np.random.default_rng(0).choice(len(matrix), kept, replace=False)
-        self._set_model(model, matrix[np.sort(donors)])
+        self._set_model(model, fixed_sample(matrix, kept))
         reason = (
             f"Kept {kept:,} of {counted(len(matrix), 'training row')}, to correct each fill by "
             f"the nearest {self.neighbors}."

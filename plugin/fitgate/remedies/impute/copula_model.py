@@ -20,11 +20,18 @@ from fitgate_expectations.stats.normal.conditional import Normal, fill_gaps, pre
 from fitgate_expectations.stats.normal.copula import Quantiles
 from fitgate_expectations.stats.normal.factors import Factors
 from fitgate_expectations.stats.normal.mixture import Mixtures
-from fitgate_expectations.stats.normal.model_choice import WIDE, choose_mixtures, fit_normal
+from fitgate_expectations.stats.normal.model_choice import (
+    WIDE,
+    choose_mixtures,
+    fit_normal,
+    fixed_sample,
+)
 from fitgate_expectations.threads import blocks, in_threads
 
 #: The categories share this many indicators, with each one's part kept between the two bounds.
 _INDICATORS, _FEWEST_EACH, _MOST_EACH = 100, 3, 30
+#: The model is fitted on so many rows at most.
+MOST_ROWS = 100_000
 _BLOCK_ROWS = 16_384
 
 
@@ -78,7 +85,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class CopulaModel:
-    """A layout, the normal of `rows` rows of its points, and mixtures if those fill better.
+    """A layout, the normal of its points in a table of `rows` rows, and mixtures if those fill better.
 
     A table that is far wider than long has `factors`, from which the normal follows.
     """
@@ -90,13 +97,17 @@ class CopulaModel:
     factors: Factors | None = None
 
     @classmethod
-    def fit(cls, layout: Layout, points: Floats) -> Self:
-        """The model of a training table's points."""
+    def fit(cls, matrix: Floats, categorical: Sequence[bool]) -> Self:
+        """The model of a training matrix, from a bounded sample of its rows."""
+        sample = fixed_sample(matrix, MOST_ROWS) if len(matrix) > MOST_ROWS else matrix
+        layout = Layout.of(sample, categorical)
+        points = layout.points(sample)
         if points.shape[1] > max(WIDE, 2 * len(points)):
             factors = Factors.of(points)
-            return cls(layout, factors.normal(), len(points), factors=factors)
+            return cls(layout, factors.normal(), len(matrix), factors=factors)
         column_of = np.repeat(np.arange(len(layout.scales)), [s.width for s in layout.scales])
-        return cls(layout, fit_normal(points), len(points), choose_mixtures(points, column_of))
+        mixtures = choose_mixtures(points, column_of, len(matrix))
+        return cls(layout, fit_normal(points), len(matrix), mixtures)
 
     def expected(self, points: Floats, rng: np.random.Generator | None = None) -> Floats:
         """Points as deviations from the normal's mean, with gaps as it expects, or draws, them."""
