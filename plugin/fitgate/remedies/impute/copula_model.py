@@ -85,7 +85,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class CopulaModel:
-    """A layout, the normal of its points in a table of `rows` rows, and mixtures if those fill better.
+    """A layout, the normal of a table of `rows` rows, and mixtures if those fill it better.
 
     A table that is far wider than long has `factors`, from which the normal follows.
     """
