@@ -23,3 +23,18 @@ def labelled_table(rows: int, columns: int, gaps: float = 0.0) -> pd.DataFrame:
     table = correlated_table(rows, columns, gaps)
     risk = table["x0"].fillna(0) + np.random.default_rng(1).standard_normal(rows)
     return table.assign(y=(risk > 1).astype(int))
+
+
+def count_table(rows: int, columns: int, gaps: float = 0.0) -> pd.DataFrame:
+    """Skewed counts with many ties, as software metrics are, and the target."""
+    table, rng = labelled_table(rows, columns, gaps), np.random.default_rng(2)
+    scores = table.drop(columns="y").transform(lambda cells: (cells - cells.mean()) / cells.std())
+    means = np.exp(scores.clip(upper=4).fillna(0) * 1.5 + rng.uniform(-1, 3, columns))
+    return means.transform(rng.poisson).where(scores.notna()).assign(y=table["y"])
+
+
+def loose_table(rows: int, columns: int, gaps: float = 0.0) -> pd.DataFrame:
+    """Columns that say little about one another, so that a repair drops none, and the target."""
+    table, rng = labelled_table(rows, columns, gaps), np.random.default_rng(3)
+    features = table.drop(columns="y")
+    return (features + 1.5 * rng.standard_normal(features.shape)).assign(y=table["y"])
