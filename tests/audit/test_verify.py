@@ -137,3 +137,12 @@ def test_a_cut_record_gives_one_line(run, left):
     ended = run("verify", run_id, ORDERS)
     assert ended.status == 2 and ended.err.count("\n") == 1
     assert f"record.json of run {run_id} is damaged" in ended.err
+
+
+def test_a_smote_run_of_version_0_1_without_its_rows_is_made_again_or_left_open(old_run):
+    run_id = old_run("smote")
+    (artifacts(run_id) / "repaired.parquet").unlink()
+    assert fitgate.verify(run_id, ORDERS)
+    edit_text(run_id, "record.json", '"seed": 0', '"seed": 1')  # as if SMOTE had changed since
+    with pytest.raises(FitgateError, match=r"only fitgate 0\.1\.0 can prove"):
+        fitgate.verify(run_id, ORDERS)
