@@ -36,7 +36,7 @@ def correlated_table(
 ) -> DataFrame:
     """Floats driven by a few factors; every third column is skewed, and some pairs pass 0.7.
 
-    If `messy`, two columns have 10% gaps, and a category `kind` and a target `label` are added.
+    If `messy`, every number has 5% gaps, and a category `kind` and a target `label` are added.
     """
     count = max(2, columns // 5)
     factors = [f"randn({seed * 1_000}) AS f{seed}" for seed in range(count)]
@@ -45,7 +45,7 @@ def correlated_table(
         loading, seed = 0.3 + 0.65 * at / columns, (count + at) * 1_000
         value = f"{loading}D * f{at % count} + {(1 - loading**2) ** 0.5}D * randn({seed})"
         value = f"exp(({value}) / 2)" if at % 3 == 2 else value
-        value = f"IF(rand({-seed}) < 0.1, NULL, {value})" if messy and at < 2 else value
+        value = f"IF(rand({-seed}) < 0.05, NULL, {value})" if messy else value
         cells.append(f"{value} AS x{at}")
     if messy:
         cells += ["concat('kind ', id % 7) AS kind", "f0 + randn(-1) > 1.5 AS label"]

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import fitgate
@@ -136,3 +137,27 @@ def test_wild_values_beside_gaps_neither_make_nor_hide_a_high_vif(rows, wild, si
     table.loc[: wild - 1, "b"] = size * np.linspace(1, 2, wild)
     assert fitgate.vif(table).max() == pytest.approx(worst_vif(table.dropna()), rel=0.15)
     assert bool(dropped(fix(table))) == (noise < 1)
+
+
+def test_a_sum_is_found_among_more_columns_than_rows_despite_gaps():
+    table = independent(60, [f"x{i}" for i in range(150)]).assign(s=lambda t: t["x0"] + t["x1"])
+    (finding,) = found(check(with_gaps(table, 0.05)), "vif", "critical")
+    assert set(finding.columns) == {"x0", "x1", "s"}
+
+
+def test_a_very_wide_table_with_gaps_has_no_chance_dependence_and_its_copy_still_fails():
+    table = with_gaps(independent(60, [f"x{i}" for i in range(520)]), 0.05)
+    table.loc[2:, ["x7", "x8"]] = np.nan
+    report = check(table.assign(copy=table["x0"]))
+    failures = [*found(report, "correlation", "critical"), *found(report, "vif", "critical")]
+    assert {frozenset(finding.columns) for finding in failures} == {frozenset({"copy", "x0"})}
+
+
+def test_one_wild_value_fails_nothing_in_a_database(reference, tmp_path):
+    from fitgate.expectations import ExpectVarianceInflationToBeBelow
+    from tests.engines.helpers import sql_batch
+
+    table = pa.table(pd.read_csv(reference / "cases/one_wild_value.csv").drop(columns="y"))
+    batch = sql_batch(f"sqlite:///{tmp_path / 'wild.db'}", table)
+    result = batch.validate(ExpectVarianceInflationToBeBelow())
+    assert result.result["observed_value"] == pytest.approx(1.18, abs=0.02)

@@ -70,3 +70,14 @@ def test_a_table_with_nothing_to_refill_says_so():
     result = clean(table)
     assert [d.count for d in result.decisions if d.step == "clean_cells"] == [0]
     assert result.changes is None and fitgate.check(result.data, "y", track=False).passed
+
+
+def test_a_column_that_passes_keeps_its_honest_tails_and_loses_its_gross_cells():
+    table = parcels().assign(share=np.random.default_rng(1).random(600))
+    assert len(fitgate.contradicted_cells(table)) > 10 and clean(table).changes is None
+    smallest = table.a.idxmin()
+    table.loc[smallest, "b"], table.loc[3, "share"] = table.b.median() * 2 // 1, 55.0
+    changes = clean(table).changes
+    assert set(zip(changes.row, changes.column, strict=True)) == {(smallest, "b"), (3, "share")}
+    listed = fitgate.contradicted_cells(table.drop(columns="y"))
+    assert len(clean(table, noise_threshold=0.001).changes) == len(listed) > len(changes)

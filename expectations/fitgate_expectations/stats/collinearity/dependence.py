@@ -59,7 +59,7 @@ def rows_to_trust(size: int | Ints) -> Ints:
 def groups_of(linked: Mask) -> list[Ints]:
     """The positions in each connected group of a symmetric table of links, loners left out."""
     # SciPy's `connected_components` takes longer to import than a small table takes to check.
-    groups, left = [], linked.any(axis=0)
+    groups, left = [], np.array(linked.any(axis=0))
     while left.any():
         found = [np.array([left.argmax()])]
         while len(found[-1]):

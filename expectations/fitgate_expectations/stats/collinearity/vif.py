@@ -30,7 +30,7 @@ _RIDGE_PER_ROW = 1e-9
 _TOLERANCE = 1e-4
 _MOST_ITERATIONS = 100
 # With more columns than this and than rows, EM is dear and has no estimate to reach.
-_MOST_UNDETERMINED_COLUMNS = 100
+_MOST_UNDETERMINED_COLUMNS = 500
 
 
 class Moments(NamedTuple):

@@ -68,7 +68,7 @@ def _search(
     starts: Ints,
     points: Scores,
     reference: Ints,
-    weights: Floats,
+    weights: Scores,
     distances: Scores,
     bits: Ints,
     found: Ints,

@@ -39,12 +39,14 @@ class Unassessed(Enum):
 class Contradictions(NamedTuple):
     """A column's contradicted rows, the row with the value expected in each, and their share.
 
-    `of_others` says that the share is that of the far values among the cells that do not hold the
-    commonest value, which was higher. Unless it is `predicted`, only far values were sought.
+    `gross_rows` are those that chance does not explain: far values, and cells that stray far past
+    their limit. `of_others` says that the share is that of the far values among the cells without
+    the commonest value, which was higher. Unless it is `predicted`, only far values were sought.
     """
 
     rows: Ints
     expected_rows: Ints
+    gross_rows: Ints
     share: float
     of_others: bool
     predicted: bool
@@ -64,6 +66,7 @@ class _Suspects(NamedTuple):
 
     astray: Ints
     far: Ints
+    gross_rows: Ints
     #: The best predictor, if the column is predicted.
     partner: int | None
     cells: int
@@ -80,7 +83,12 @@ class _Suspects(NamedTuple):
         of_others = self.far.shape[1] / max(self.others, min(_FEWEST_OTHERS, self.cells))
         predicted = self.partner is not None
         return Contradictions(
-            rows, expected[first], max(share, of_others), of_others > share, predicted
+            rows,
+            expected[first],
+            np.intersect1d(rows, self.gross_rows),
+            max(share, of_others),
+            of_others > share,
+            predicted,
         )
 
 
@@ -104,12 +112,15 @@ class _Search:
         predictor = Predictor.of(position, self._estimate, self._counts, len(own))
         predicted, variances = predictor.predict(self._scores)
         alike = partial(Alike, self._scores, predictor, predicted)
-        astray = far = np.empty((2, 0), np.intp)
+        none: Ints = np.empty((2, 0), np.intp)
+        astray, far, gross_rows = none, none, none[0]
         partner = int(predictor.related[0]) if predictor.explained >= LEAST_EXPLAINED else None
         search = alike(reference)
         if partner is not None:
-            found = strays(own, reference, predictor, (predicted, variances), self._oddness, search)
-            astray = _with_expected(*found, own, predicted)
+            rows, neighbors, gross = strays(
+                own, reference, predictor, (predicted, variances), self._oddness, search
+            )
+            astray, gross_rows = _with_expected(rows, neighbors, own, predicted), rows[gross]
 
         if ties.max() >= _HEAP * len(reference):
             judged &= values != distinct[ties.argmax()]
@@ -120,7 +131,8 @@ class _Search:
             far = _with_expected(*found, own, predicted)
         elif partner is None:
             return Unassessed.FEW_OTHERS
-        return _Suspects(astray, far, partner, count, int(np.count_nonzero(judged)))
+        gross_rows = np.append(gross_rows, far[0])
+        return _Suspects(astray, far, gross_rows, partner, count, int(np.count_nonzero(judged)))
 
 
 def _with_expected(rows: Ints, neighbors: Ints, own: Scores, predicted: Scores) -> Ints:

@@ -48,11 +48,12 @@ def far_values(
     large = logs - slope * predicted > intercept + ratio
     lowest, highest = _fences(np.sort(known))
     outside = (values < lowest) | (values > highest)
-    small = np.zeros(len(values), bool)
-    if known.min() >= 0:
-        small = values < middle * np.exp(-_LEAST_RATIO - _STEPS_DOWN * down)
-        if _quintiles(sizes)[0] <= middle * np.exp(-_TIGHT):
-            small &= values > 0
+    small = values < (least := middle * np.exp(-_LEAST_RATIO - _STEPS_DOWN * down))
+    if _quintiles(sizes)[0] <= middle * np.exp(-_TIGHT):
+        small &= values > 0
+    # Wrong units stand apart, where an honest column thins out gradually towards zero.
+    just_above = np.count_nonzero((sizes >= least) & (sizes < 3 * least))
+    small &= known.min() >= 0 and np.count_nonzero(small[reference]) >= 2 * just_above
 
     rows = np.flatnonzero((large | outside | small) & judged)
     neighbors = alike(rows)
@@ -69,7 +70,7 @@ def far_values(
 
 def _quintiles(ordered: Floats) -> Floats:
     """The 20th, 50th and 80th percentiles."""
-    return ordered[(len(ordered) - 1) * np.array([2, 5, 8]) // 10]
+    return np.asarray(ordered[(len(ordered) - 1) * np.array([2, 5, 8]) // 10])
 
 
 def _line(predicted: Scores, logs: Scores) -> tuple[float, float]:

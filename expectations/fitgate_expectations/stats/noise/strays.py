@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import ndtri
 
-from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.noise.alike import FEWEST_ALIKE
 from fitgate_expectations.stats.noise.prediction import Predictor
 from fitgate_expectations.stats.normal.conditional import squared_distances
@@ -26,6 +26,10 @@ LEAST_EXPLAINED = 0.2
 _VARIANCES, _ODD_ROW_VARIANCES, _LEAST_ODDNESS, _FLOOR, _LOOSE_CELLS = 1.65, 2.6, 1.13, 0.1, 40
 #: A neighbour strays as a cell does if its residual is this share of the cell's.
 _AS_FAR = 0.48
+#: Chance takes about one cell in a hundred past its limit, and hardly any this many times past.
+_GROSS = 3.0
+#: The variance is robust, but at least this share of the mean squared residual.
+_LEAST_OF_MEAN = 0.25
 # A relation is curved if, in so many rows, neighbours bring the mean error below this share.
 _TRIED_ROWS, _CURVED = 256, 0.9
 # These keep a row's oddness steady where columns are near twins, and where they are few.
@@ -60,20 +64,25 @@ def strays(
     prediction: tuple[Scores, Scores],
     rows_oddness: Oddness,
     alike: Callable[[Ints], Ints],
-) -> tuple[Ints, Ints]:
-    """The rows whose `own` scores stray from their prediction, and their neighbours."""
+) -> tuple[Ints, Ints, Mask]:
+    """The rows whose `own` scores stray from their prediction, their neighbours, and which
+    of them stray grossly.
+    """
     predicted, variances = prediction
     residuals = own - predicted
     squares, without_gaps = np.square(residuals), np.float32(predictor.variances[0])
     typical = squares[reference] * without_gaps / variances[reference]
-    # Where most cells tie, their median residual says nothing of the others'.
-    spread = max(_MAD_TO_DEVIATION**2 * np.median(typical), typical.mean() / 5)
+    spread = _MAD_TO_DEVIATION**2 * np.median(typical)
     tried = reference[:: -(-len(reference) // _TRIED_ROWS)]
     corrected = residuals[tried] - _shifts(residuals[alike(tried)])
     left = np.abs(corrected).mean() / max(np.abs(residuals[tried]).mean(), 1e-9)
     if is_curved := left < _CURVED:
         # More than the square: the mean error counts the wrong cells, which nothing corrects.
         spread *= left**3
+    # The more cells tie, the less their median residual says of the others'.
+    ordered = np.sort(own[reference])
+    ties = np.diff(np.flatnonzero(np.diff(ordered, prepend=-np.inf, append=np.inf))) / len(ordered)
+    spread = max(spread, typical.mean() * max(_LEAST_OF_MEAN, float(ties @ ties)))
 
     steady = variances + np.float32(_RIDGE * predictor.noise_gain)
     oddness = np.maximum(rows_oddness.without(squares / steady, reference), _LEAST_ODDNESS)
@@ -83,7 +92,7 @@ def strays(
     is_predicted = variances <= np.float32((1 - LEAST_EXPLAINED) * predictor.total_variance)
     rows = np.flatnonzero((squares > limits) & is_predicted)
 
-    lowest, highest = _tied_scores(np.sort(own[reference]), own[rows]) - predicted[rows]
+    lowest, highest = _tied_scores(ordered, own[rows]) - predicted[rows]
     beyond = np.maximum(lowest, -highest) > np.sqrt(limits[rows])
     rows, neighbors = rows[beyond], alike(rows[beyond])
     around = residuals[neighbors]
@@ -92,7 +101,8 @@ def strays(
         shifts = _shifts(around)
         distances = np.maximum(lowest[beyond] - shifts, shifts - highest[beyond])
         stands &= distances > np.sqrt(limits[rows])
-    return rows[stands], neighbors[stands]
+    rows = rows[stands]
+    return rows, neighbors[stands], squares[rows] > _GROSS * limits[rows]
 
 
 def _shifts(around: Scores) -> Scores:

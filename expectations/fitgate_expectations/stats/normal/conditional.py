@@ -16,6 +16,9 @@ from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.stats.compute.kernels import kernel
 from fitgate_expectations.threads import blocks, in_threads
 
+#: Single precision will do for a table that is only read.
+AnyFloats = NDArray[np.floating[Any]]
+
 #: Added to every variance, so that exact dependence can be inverted.
 JITTER = 1e-10
 _BLOCK_CELLS = 100_000
@@ -51,7 +54,7 @@ def invert(covariance: Floats) -> tuple[Floats, float]:
     return precision, 2 * float(np.log(factor.diagonal()).sum())
 
 
-def row_blocks(values: Floats) -> list[slice]:
+def row_blocks(values: AnyFloats) -> list[slice]:
     """Blocks of rows that are small enough to stay in the processor's cache."""
     return blocks(len(values), max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // max(1, values.shape[1])))
 
@@ -69,9 +72,7 @@ def conditional_means(values: Floats, mean: Floats, precision: Floats) -> Floats
 
 
 @serial_blas()
-def squared_distances(
-    values: NDArray[np.floating[Any]], mean: Floats, covariance: Floats
-) -> tuple[Floats, Floats]:
+def squared_distances(values: AnyFloats, mean: Floats, covariance: Floats) -> tuple[Floats, Floats]:
     """Each row's squared Mahalanobis distance over its observed cells, and their number.
 
     That equals the whole row's distance with its gaps at their expected values, so no pattern

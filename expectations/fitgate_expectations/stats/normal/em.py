@@ -15,7 +15,7 @@ import numpy as np
 from fitgate_expectations.stats.arrays import Floats
 from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.stats.matrices import count_shared
-from fitgate_expectations.stats.normal.conditional import fill_gaps, invert, row_blocks
+from fitgate_expectations.stats.normal.conditional import AnyFloats, fill_gaps, invert, row_blocks
 from fitgate_expectations.threads import blocks, in_threads
 
 TOLERANCE = 1e-5
@@ -69,7 +69,7 @@ def affordable_passes(width: int, most: int) -> int:
 
 
 def estimate_normal(
-    values: Floats,
+    values: AnyFloats,
     *,
     ridge: float = 0.0,
     tolerance: float = TOLERANCE,
@@ -107,7 +107,7 @@ def estimate_normal(
 
 
 @serial_blas()
-def first_estimate(values: Floats, ridge: float) -> NormalEstimate:
+def first_estimate(values: AnyFloats, ridge: float) -> NormalEstimate:
     """EM's first step, which inverts nothing. With no more rows than columns, more are in vain."""
     mean, spread, _ = np.array([_summary(column) for column in values.T]).T
     filled = np.nan_to_num(values - mean)
@@ -119,7 +119,7 @@ def first_estimate(values: Floats, ridge: float) -> NormalEstimate:
 
 @serial_blas()
 def expect(
-    values: Floats,
+    values: AnyFloats,
     mean: Floats,
     precision: Floats,
     centre: Floats,

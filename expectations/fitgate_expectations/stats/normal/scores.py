@@ -24,7 +24,7 @@ def shuffled_rows(rows: int) -> Ints:
 
 def sampled_rows(wanted: NDArray[np.bool_], shuffled: Ints) -> Ints:
     """Up to `SAMPLED_CELLS` of the rows that a mask marks."""
-    drawn = shuffled[: SAMPLED_CELLS * len(wanted) // max(1, np.count_nonzero(wanted))]
+    drawn = shuffled[: SAMPLED_CELLS * len(wanted) // max(1, int(np.count_nonzero(wanted)))]
     return drawn[wanted[drawn]][:SAMPLED_CELLS]
 
 

@@ -1,6 +1,6 @@
 """Refills the training table's contradicted cells. New data keeps its cells."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -12,22 +12,25 @@ from fitgate.remedies.impute.bayesian import BayesianImputer
 from fitgate.repair.draft import Draft
 from fitgate.repair.frame_draft import FrameDraft
 from fitgate.repair.steps.base import Step
-from fitgate_expectations.checks.noise import column_contradictions
+from fitgate_expectations.checks.noise import NOISE, column_contradictions
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.engines.scores import SCORES
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.progress import announce
-from fitgate_expectations.stats.arrays import Ints
+from fitgate_expectations.stats.arrays import Ints, reaches
 from fitgate_expectations.stats.noise.contradictions import Contradictions
 from fitgate_expectations.table.columns import ORDERED, put
 from fitgate_expectations.wording import counted, option
 
 
 class CleanCells(Step):
-    """Gives each cell that `contradicted_cells` lists the value that a gap there would get."""
+    """Gives contradicted cells the values that gaps there would get.
+
+    In a column that passes the noise check most of them are honest, so only the gross ones change.
+    """
 
     name = "clean_cells"
-    options = ("clean", "seed")
+    options = ("clean", "noise_threshold", "seed")
 
     @classmethod
     def fit(cls, draft: Draft) -> Self | None:
@@ -40,7 +43,7 @@ class CleanCells(Step):
             )
         announce("Refilling contradicted cells")
         profile, decisions, cleaned = draft.profile, [], {}
-        wrong = _contradicted(profile, profile.of_kind(draft.features, ORDERED))
+        wrong = _contradicted(profile, draft.features, NOISE.limit.among(vars(draft.settings)))
         for name, cells in _refilled(draft, wrong).items() if wrong else ():
             old = profile.values(name)
             rows = np.flatnonzero(np.abs(profile.column(name).encode(cells) - old) > 0)
@@ -49,7 +52,7 @@ class CleanCells(Step):
                 cleaned[name] = cells
                 decisions.append(cls._decision(name, len(rows), np.count_nonzero(~np.isnan(old))))
         if not cleaned:
-            return cls((Decision(cls.name, "note", None, "No cell is contradicted.", count=0),))
+            return cls((Decision(cls.name, "note", None, "No cell needed refilling.", count=0),))
         draft.replace_columns(cleaned)
         return cls(tuple(decisions))
 
@@ -63,14 +66,16 @@ class CleanCells(Step):
         return Decision(cls.name, "fill", name, reason, "contradicted_share", share, count=count)
 
 
-def _contradicted(profile: FrameProfile, names: tuple[str, ...]) -> dict[str, Ints]:
-    found = column_contradictions(profile, names) if names else {}
+def _contradicted(profile: FrameProfile, names: Sequence[str], limit: float) -> dict[str, Ints]:
+    ordered = profile.of_kind(names, ORDERED)
+    found = column_contradictions(profile, ordered) if ordered else {}
     profile.forget(SCORES)
-    return {
-        name: cells.rows
+    wrong = {
+        name: cells.rows if reaches(cells.share, limit) else cells.gross_rows
         for name, cells in found.items()
-        if isinstance(cells, Contradictions) and len(cells.rows)
+        if isinstance(cells, Contradictions)
     }
+    return {name: rows for name, rows in wrong.items() if len(rows)}
 
 
 def _refilled(draft: FrameDraft, wrong: Mapping[str, Ints]) -> dict[str, pd.Series]:
