@@ -1,15 +1,17 @@
 """`python -m benchmarks.signal_kept [WORD]`: what each selection costs a model, cross-validated.
 
-Every method is fitted inside each fold. A word picks the tables whose group or name has it, and
-"shuffled" runs the test on targets that carry no signal.
+Every method is fitted inside each fold. A word picks the tables whose group or name has it.
+"shuffled" runs the test on targets that carry no signal, and "speed" times the proof.
 """
 
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -26,6 +28,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import fitgate
 from benchmarks.markdown import header, row
 from benchmarks.messy_files import MESSY_FILES
+from benchmarks.tables import labelled_table
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FOLDS, FEWEST_ROWS, LONG, MOST_ROWS = 5, 100, 500, 4000
@@ -191,10 +194,41 @@ def shuffled() -> Iterator[str]:
     yield row(len(leads), sum(departures), *(f"{lead:+.3f}" for lead in np.mean(leads, axis=0)))
 
 
+def speed() -> Iterator[str]:
+    """Processor time of `Repair.fit`, with and without its trial."""
+
+    def seconds(table: pd.DataFrame) -> float:
+        X, times = table.drop(columns="y"), []
+        for _ in range(2):
+            start = time.process_time()
+            fitgate.Repair().fit(X, table["y"])
+            times.append(time.process_time() - start)
+        return min(times)
+
+    def walk(rows: int, columns: int) -> pd.DataFrame:
+        steps = np.random.default_rng(0).standard_normal((rows, columns + 1))
+        table = pd.DataFrame(steps[:, 1:].cumsum(axis=1)).add_prefix("x")
+        return table.assign(y=steps[:, ::2].sum(axis=1))
+
+    yield header("Table", "Rows", "Columns", "Without the proof", "Added")
+    for title, make, *shape in [
+        ("Nothing to give back", labelled_table, 50_000, 30),
+        ("Nothing to give back", labelled_table, 500_000, 30),
+        ("Most columns given back", walk, 50_000, 30),
+        ("Most columns given back", walk, 500_000, 30),
+        ("Wide", labelled_table, 2_000, 1_000),
+    ]:
+        table = make(*shape)
+        with patch("fitgate.repair.steps.select.open_trial", return_value=None):
+            without = seconds(table)
+        added = seconds(table) - without
+        yield row(title, *(f"{size:,}" for size in shape), f"{without:.2f} s", f"{added:.2f} s")
+
+
 def lines(word: str = "") -> Iterator[str]:
     with warnings.catch_warnings(action="ignore"):
-        if word == "shuffled":
-            yield from shuffled()
+        if word in ("shuffled", "speed"):
+            yield from shuffled() if word == "shuffled" else speed()
         else:
             results = [measure(case, method) for case in cases(word) for method in METHODS]
             yield from summary(pd.DataFrame(results))

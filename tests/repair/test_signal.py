@@ -206,7 +206,7 @@ def test_what_resampling_makes_collinear_is_given_back_too(tmp_path):
 
 def test_a_residual_of_allowed_leaks_is_no_leak():
     table = margins().eval("y = price - cost")
-    result = fix(table, "y", allow_leak=["cost", "price"])
+    result = fix(table, "y", allow_leak=["cost", "price"], leakage_threshold=0.7)
     (finding,) = found(result.after, "leakage")
     assert (
         result.passed
