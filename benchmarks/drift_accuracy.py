@@ -18,9 +18,10 @@ from benchmarks.markdown import header, row
 from benchmarks.peers import HOME, in_peer
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-#: The check's constants were chosen on the first group alone.
+_BESIDE_EVIDENTLY = "Second calibration"
+#: The check's constants were chosen on the first two groups, and never on the last.
 TABLES = {
-    "Calibration": (
+    "First calibration": (
         "general/abalone.csv",
         "general/california_housing.csv",
         "general/letter.csv",
@@ -30,7 +31,7 @@ TABLES = {
         "messy/telco-churn.csv",
         "defects/jira_camel-1.4.0.csv",
     ),
-    "Held out": (
+    _BESIDE_EVIDENTLY: (
         "general/page_blocks.csv",
         "general/pole.csv",
         "general/ionosphere.csv",
@@ -41,6 +42,16 @@ TABLES = {
         "messy/pima-indians-diabetes.csv",
         "defects/ck_camel-1.6.csv",
         "defects/jira_lucene-3.1.csv",
+    ),
+    "Held out": (
+        "general/glass.csv",
+        "general/auto_price.csv",
+        "messy/titanic.csv",
+        "messy/penguins_raw.csv",
+        "messy/aeeem_jdt.csv",
+        "messy/promise_ant-1.7.csv",
+        "defects/mccabe_MC1.csv",
+        "defects/jira_activemq-5.8.0.csv",
     ),
 }
 SOUND, FAULTY, PEER_TRIALS = 40, 32, 2
@@ -63,7 +74,7 @@ def outcome(trial: Trial, named: Collection[str]) -> Outcome:
 
 def named_by_us(trial: Trial) -> set[str]:
     findings = fitgate.check(trial.batch, against=trial.reference, track=False).findings
-    alarms = [one for one in findings if one.check == "drift" and one.severity != "info"]
+    alarms = [one for one in findings if one.severity != "info"]
     return {name for one in alarms for name in one.columns or ("",)}
 
 
@@ -84,7 +95,7 @@ def lines(word: str = "") -> Iterator[str]:
             for seed, table in enumerate(tables):
                 for number, trial in enumerate(trials(table, rows, SOUND, FAULTY, seed)):
                     ours[rows].append(outcome(trial, named_by_us(trial)))
-                    if number % SOUND < PEER_TRIALS and group == "Held out":
+                    if number % SOUND < PEER_TRIALS and group == _BESIDE_EVIDENTLY:
                         few.append(trial)
             answers = named_by_evidently([t for trial in few for t in trial[:2]]) if few else []
             pairs = zip(few, answers, strict=True)

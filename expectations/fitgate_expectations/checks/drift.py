@@ -127,7 +127,10 @@ def _heap(before: ColumnSummary, after: Counted) -> changes.Heap:
     if before.column.legal(np.array(heap.value)) != heap.value:  # as a mean among whole numbers is
         return heap
     room = before.histogram.shares[before.histogram.bins(np.array(heap.value))]
-    return heap._replace(share_before=min(before.repeats, room), repeats=before.repeats)
+    peers = int(np.count_nonzero(2 * rows >= heap.rows))
+    return heap._replace(
+        share_before=min(before.repeats, room), repeats=before.repeats, peers=peers
+    )
 
 
 def _commonest_new_level(before: ColumnSummary, after: Counted) -> tuple[Any, changes.Heap]:
@@ -136,7 +139,8 @@ def _commonest_new_level(before: ColumnSummary, after: Counted) -> tuple[Any, ch
         return None, changes.Heap(math.nan, 0, observed)
     codes, levels = cells.distinct(after.cells[after.values < 0])
     rows = np.bincount(codes)
-    heap = changes.Heap(math.nan, int(rows.max()), observed, before.repeats, before.repeats)
+    peers = int(np.count_nonzero(2 * rows >= rows.max()))
+    heap = changes.Heap(math.nan, int(rows.max()), observed, before.repeats, before.repeats, peers)
     return cells.as_level(levels.iloc[rows.argmax()]), heap
 
 

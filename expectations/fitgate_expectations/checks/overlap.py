@@ -1,6 +1,7 @@
 """Judges the rows and ids that a reference has too."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +41,8 @@ class _Shared(NamedTuple):
         """A fresh row has a twin in the reference about as often as one of its own rows has."""
         if not reaches(self.share - self.twins / self.reference_rows, threshold):
             return False
-        p = share_p(self.twins, self.reference_rows, len(self.positions), self.rows)
+        # Twins come in pairs, so they are half the evidence that their number suggests.
+        p = share_p(self.twins // 2, -(-self.reference_rows // 2), len(self.positions), self.rows)
         return p < _ALPHA
 
 
@@ -64,6 +66,10 @@ def judge_overlap(
         for name, one in found.items()
         if one.exceeds_chance(threshold)
     ]
+    # Twins flatter a test score even where they are chance, so a labelled table gets a remark.
+    rows = None if reference.is_for_scoring else found.get("")
+    if rows and reaches(rows.share, threshold) and not rows.exceeds_chance(threshold):
+        findings.append(replace(_finding("", rows, threshold), severity="info"))
     beyond_chance = (max(one.share - one.twins / one.reference_rows, 0) for one in found.values())
     details = {"shared_rows": len(found[""].positions) if features else 0}
     return Verdict(max(beyond_chance, default=None), tuple(findings), details=details)

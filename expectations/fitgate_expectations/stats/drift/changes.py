@@ -7,11 +7,19 @@ import numpy as np
 
 from fitgate_expectations.stats.arrays import Floats
 from fitgate_expectations.stats.drift.histogram import Histogram
-from fitgate_expectations.stats.drift.significance import cohens_h, most_moved, share_p, trend_p
+from fitgate_expectations.stats.drift.significance import (
+    SMALLEST_H,
+    cohens_h,
+    most_moved,
+    share_p,
+    trend_p,
+)
 
 # A column has gone constant if one value has this share, where it had no more than the other.
 _CONSTANT_NOW, _CONSTANT_BEFORE = 0.98, 0.8
 _FEWEST_STUCK_ROWS = 3
+# From this many rows, a batch itself shows which of its values are common.
+_SURE_ROWS = 40
 
 
 class Change(NamedTuple):
@@ -26,7 +34,8 @@ class Change(NamedTuple):
 class Heap(NamedTuple):
     """The commonest value that is no cut: its rows, and out of how many.
 
-    In the reference it had `share_before` at most, and no such value had over `repeats`.
+    In the reference it had `share_before` at most, and no such value had over `repeats`. `peers`
+    counts the values that have at least half as many rows as it has.
     """
 
     value: float
@@ -34,6 +43,7 @@ class Heap(NamedTuple):
     among: int
     share_before: float = 0.0
     repeats: float = 0.0
+    peers: int = 1
 
 
 def gap_change(before: Histogram, after: Histogram, alpha: float) -> Change | None:
@@ -125,6 +135,8 @@ def _heap_p(before: Histogram, heap: Heap) -> float:
     rows = before.observed
     # Where values repeat of themselves, any of many might have been the commonest.
     rivals = before.shares[::2].sum() / heap.repeats / 2 if heap.repeats * rows > 1.5 else 1
+    if heap.rows >= _SURE_ROWS:
+        rivals = min(rivals, heap.peers)
     p = share_p(round(heap.share_before * rows), rows, heap.rows, heap.among)
     return float(min(max(rivals, 1), 40) * p)
 
@@ -143,7 +155,7 @@ def _constant(before: Histogram, after: Histogram) -> Change | None:
 def _explains(heaped: Change, before: Histogram, after: Histogram) -> bool:
     """Whether the rows that joined one value left the others much as they were."""
     joined = (heaped.after - heaped.before) / max(1 - heaped.before, 1e-9)
-    if joined <= 0:
+    if cohens_h(heaped.before, heaped.after) < SMALLEST_H:
         return False
     expected = before.shares * (1 - joined)
     expected[before.bins(np.array(heaped.at))] += joined

@@ -77,6 +77,9 @@ def _judge(
     among, own = before[partners][:, partners], before[column, partners]
     weights = np.linalg.solve(among + _RIDGE * np.eye(len(partners)), own)
     was = min(float(weights @ own) / math.sqrt(max(weights @ among @ weights, 1e-12)), 1.0)
+    # The blend was chosen and fitted on the reference, which flatters it there.
+    flattery = (1 - was**2) * 2 * len(partners) * math.log(len(before)) / before_rows
+    was = math.sqrt(max(was**2 - flattery, 0))
     if was < _WEAKEST:
         return None
     values, blend = scores[column], weights @ scores[partners]
