@@ -23,6 +23,7 @@ from benchmarks.markdown import header, row, verdict
 ROWS = (300, 3_000, 30_000)
 INTERVALS, PEER_INTERVALS = (90, 21, 3), (3, 3, 0)
 IMPUTATIONS = 5
+_FEWEST_TO_JUDGE = 20
 _NORMAL_GRID = np.linspace(-6, 6, 2001)
 _GAMMA_GRID = gammaincinv(2, ndtr(_NORMAL_GRID))
 #: How a predictor comes from a standard normal.
@@ -122,6 +123,7 @@ def lines(
         each = [design.measure(sampler, mechanism, count) for mechanism in MECHANISMS]
         coverage, bias = np.mean(each, axis=0)
         met = verdict(0.92 <= coverage <= 0.98 and abs(bias) < 0.03)
+        met = met if count >= _FEWEST_TO_JUDGE else "too few"
         peer = [design.measure(mice, one, peer_count) for one in MECHANISMS if peer_count]
         theirs = _shown(*np.mean(peer, axis=0)) if peer else ""
         cells = [_shown(*one) for one in (*each, (coverage, bias))]

@@ -21,10 +21,8 @@ from fitgate_expectations.stats.stepwise import forward_selection
 _UNTESTED_PREDICTORS = 16
 _MOST_PREDICTORS, _DONORS_PER_PREDICTOR = 100, 4
 _DONORS_PER_PREDICTOR_FOR_ODDS = 8
-#: With fewer donors, a test could not tell whether one regression will do.
-_DONORS_TO_TEST = 5_000
-#: Odds cost 50 times as much. In a table of more features times rows than this, they are spared
-#: where gaps are fewer than this share and fall by chance, since a mean then errs little.
+#: Odds cost 50 times as much. A table of more features times rows than this is spared them where
+#: a mean errs little: one regression fits, or gaps are under this share and fall by chance.
 _LARGE_TABLE, _FEW_GAPS = 600_000, 0.15
 #: A column that the others explain more closely than this needs finer matching than bins give.
 _LEAST_UNEXPLAINED = 0.02
@@ -125,10 +123,12 @@ def _needs_odds(task: Matching, table_size: int, *, unordered: bool) -> bool:
         return False
     if unordered:
         return True
-    spared = table_size > _LARGE_TABLE and len(task.gaps) < _FEW_GAPS * len(task.target)
-    if (spared and not task.gaps_are_predictable) or task.unexplained < _LEAST_UNEXPLAINED:
+    if task.unexplained < _LEAST_UNEXPLAINED:
         return False
-    return donors < _DONORS_TO_TEST or not task.is_linear()
+    if table_size <= _LARGE_TABLE:
+        return True
+    few_gaps = len(task.gaps) < _FEW_GAPS * len(task.target)
+    return not ((few_gaps and not task.gaps_are_predictable) or task.is_linear())
 
 
 def _contrasts(covariance: Floats, levels: slice, predictors: list[int]) -> Singles:

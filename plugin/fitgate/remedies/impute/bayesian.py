@@ -42,7 +42,7 @@ class BayesianImputer(Imputer):
         Seeds `sample`. Nothing else is random.
     neighbors : int, default=0
         Correct each best value by the model's misses on this many of the nearest training rows.
-        10 is a good choice. The fitted imputer then holds up to 20,000 of those rows.
+        10 gains a little. The fitted imputer then holds up to 20,000 of those rows.
     categories : {"level", "predict"}, default="level"
         Whether a category's gaps become a level of their own, or are predicted.
     add_indicator : bool, default=False

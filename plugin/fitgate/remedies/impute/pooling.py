@@ -19,14 +19,21 @@ _IMPUTED_WITH = "fitgate_imputed_with"
 
 
 class OutcomeWarning(UserWarning):
-    """The imputations may have been drawn without the outcome, which shrinks estimates to zero."""
+    """The imputations may have been drawn without the outcome, which shrinks estimates to zero.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", OutcomeWarning)
+    """
 
 
 @dataclass(frozen=True)
 class Pooled:
     """Pooled estimates, each a Series by term.
 
-    Attributes
+    Parameters
     ----------
     params, bse : Series
         The estimates and their standard errors.
@@ -34,6 +41,14 @@ class Pooled:
         Barnard and Rubin's degrees of freedom.
     fmi : Series
         The fraction of missing information.
+
+    Examples
+    --------
+    >>> import fitgate
+    >>> from types import SimpleNamespace
+    >>> fits = [SimpleNamespace(params=[slope], bse=[0.1]) for slope in (0.9, 1.0, 1.1)]
+    >>> fitgate.pool(fits).conf_int().round(2).values.tolist()
+    [[0.63, 1.37]]
     """
 
     params: pd.Series
@@ -84,6 +99,15 @@ def pool(fits: Iterable[Any], *, check_outcome: bool = True) -> Pooled:
         Anything with `params` and `bse` will do. Without `df_resid`, the sample counts as large.
     check_outcome : bool, default=True
         Issue an `OutcomeWarning` unless the fits show that their outcome took part in imputing.
+
+    Examples
+    --------
+    >>> import fitgate
+    >>> from types import SimpleNamespace
+    >>> fits = [SimpleNamespace(params=[slope], bse=[0.1]) for slope in (0.9, 1.0, 1.1)]
+    >>> pooled = fitgate.pool(fits)
+    >>> pooled.params.tolist(), pooled.bse.round(2).tolist()
+    ([1.0], [0.15])
     """
     results = list(fits)
     estimates, errors = _by_term(results)

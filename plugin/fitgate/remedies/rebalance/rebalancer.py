@@ -60,6 +60,15 @@ class Rebalancer(Remedy):
         Each class's rows before and after, and the share of them that is invented.
     sampling_strategy_ : dict
         Each class's number of rows afterwards, by its label as text.
+
+    Examples
+    --------
+    >>> import fitgate, pandas as pd
+    >>> X, y = pd.DataFrame({"size": range(0, 80, 10)}), ["clean"] * 5 + ["buggy"] * 3
+    >>> rebalancer = fitgate.Rebalancer("smote", k_neighbors=2)
+    >>> rows, labels = rebalancer.fit_resample(X, y)
+    >>> rebalancer.sampling_strategy_
+    {'buggy': 5, 'clean': 5}
     """
 
     def __init__(

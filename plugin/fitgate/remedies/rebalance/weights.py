@@ -20,5 +20,11 @@ def class_weights(y: Any, *, target_kind: str | None = None) -> dict[Any, float]
     -------
     dict
         Weights by label, ready for a classifier's `class_weight`.
+
+    Examples
+    --------
+    >>> import fitgate
+    >>> fitgate.class_weights(["clean"] * 8 + ["buggy"] * 2)
+    {'buggy': 2.5, 'clean': 0.625}
     """
     return balanced_weights(read_classes(y, target_kind).counts())
