@@ -210,13 +210,13 @@ class _Selector:
             correlation = among(correlation, order) * scale * scale[:, None]
             return list(crowded_out(correlation, threshold, protected))
         # No drop can help a protected column that fails among the protected alone.
-        excused, alone = protected.copy(), order[protected]
+        beyond_help, alone = protected.copy(), order[protected]
         vifs = inflate(design.moments.subset(alone)).vifs / within[alone]
-        excused[protected] = reaches(vifs, threshold)
+        beyond_help[protected] = reaches(vifs, threshold)
         precision = among(inflation.precision, order)
         if (within > 1).any():
             precision /= scale * scale[:, None]
-        return list(inflated_losses(precision, threshold, protected, excused))
+        return list(inflated_losses(precision, threshold, protected, beyond_help))
 
     @property
     def _in_order(self) -> bool:

@@ -89,14 +89,14 @@ def dependent_losses(relations: Floats, protected: Mask, in_order: bool = False)
 
 
 def inflated_losses(
-    precision: Floats, threshold: float, protected: Mask, excused: Mask
+    precision: Floats, threshold: float, protected: Mask, beyond_help: Mask
 ) -> Iterator[Loss]:
     """Drop the highest VIF while one fails, or until the inverse should be computed afresh.
 
-    Once only protected columns fail, their closest partners go, unless they are `excused`.
+    Once only protected columns fail, their closest partners go, unless `beyond_help`.
     """
     inverse = _Shrinking(precision)
-    while (failing := reaches(inverse.diagonal, threshold) & ~excused).any():
+    while (failing := reaches(inverse.diagonal, threshold) & ~beyond_help).any():
         droppable = failing & ~protected
         worst = _first_highest(inverse.diagonal * (droppable if droppable.any() else failing))
         value, closeness = float(inverse.diagonal[worst]), inverse.closeness(worst)

@@ -70,6 +70,14 @@ class AutoSpearman(_ColumnSelector):
         Which columns were chosen.
     decisions_ : list of Decision
         Why each of the others went, in order, and the failures that `keep` left standing.
+
+    Examples
+    --------
+    >>> import fitgate
+    >>> from sklearn.datasets import load_iris
+    >>> iris = load_iris(as_frame=True).data
+    >>> fitgate.AutoSpearman().fit(iris).get_feature_names_out().tolist()
+    ['sepal length (cm)', 'sepal width (cm)']
     """
 
     def __init__(
@@ -115,6 +123,14 @@ class StepwiseVIF(_ColumnSelector):
     ----------
     support_, decisions_
         As in `AutoSpearman`.
+
+    Examples
+    --------
+    >>> import fitgate, numpy as np, pandas as pd
+    >>> parts = pd.DataFrame(np.random.default_rng(0).random((50, 3)), columns=["a", "b", "c"])
+    >>> table = parts.assign(total=parts.sum(axis=1))
+    >>> fitgate.StepwiseVIF().fit(table).get_feature_names_out().tolist()
+    ['a', 'b', 'c']
     """
 
     def __init__(self, threshold: float = VIF, *, keep: Sequence[Hashable] = ()) -> None:
