@@ -59,6 +59,7 @@ class Imputer(TransformerMixin, Remedy, ABC):
         What filling the training table does.
     """
 
+    decisions_: list[Decision]
     _margins: tuple[Margin, ...]
 
     def __init__(

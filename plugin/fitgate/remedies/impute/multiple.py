@@ -47,7 +47,7 @@ def draw_imputations(
 
     def first_guesses(drawn: Floats) -> Iterator[tuple[int, Floats]]:
         for j, rows in gaps.items():
-            guess = _levels(drawn[np.ix_(rows, sets[j].members)]) if j in sets else drawn[rows, j]
+            guess = _levels(drawn[:, sets[j].members][rows]) if j in sets else drawn[rows, j]
             yield used.index(j), guess
 
     starts = [dict(first_guesses(one.matrix)) for one in imputations]

@@ -37,7 +37,7 @@ class NeighborImputer(Imputer):
     Examples
     --------
     >>> import fitgate, pandas as pd
-    >>> table = pd.DataFrame({"rooms": [1, 1, 2, 2, 3, 6, 6, 7], "floors": [1] * 5 + [2] * 3})
+    >>> table = pd.DataFrame({"rooms": [1, 2, 3, 6, 7], "floors": [1, 1, 1, 2, 2]})
     >>> new = pd.DataFrame({"rooms": [None], "floors": [1]})
     >>> fitgate.NeighborImputer(3).fit(table).transform(new)["rooms"].tolist()
     [2]
