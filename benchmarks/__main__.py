@@ -10,7 +10,7 @@ SPEED = {"races": "race", "budgets": "budgets", "shapes": "shapes"}
 #: Each runs in a process of its own, and also by `python -m benchmarks.NAME`.
 PROGRAMS = (
     *("signal_kept", "imputation_accuracy", "coverage", "imputation_study", "noise_accuracy"),
-    *("label_accuracy", "label_cleaning", "drift_accuracy", "vif_calibration"),
+    *("clean_cells", "label_accuracy", "label_cleaning", "drift_accuracy", "vif_calibration"),
     *("spark_spearman", "spark_memory"),
 )
 
