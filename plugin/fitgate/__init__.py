@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from fitgate.remedies.impute.bayesian import BayesianImputer as BayesianImputer
     from fitgate.remedies.impute.mean import MeanImputer as MeanImputer
     from fitgate.remedies.impute.neighbor import NeighborImputer as NeighborImputer
+    from fitgate.remedies.impute.pooling import OutcomeWarning as OutcomeWarning
     from fitgate.remedies.impute.pooling import Pooled as Pooled
     from fitgate.remedies.impute.pooling import pool as pool
     from fitgate.remedies.rebalance.rebalancer import Rebalancer as Rebalancer
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from fitgate_expectations.errors import FitgateError as FitgateError
     from fitgate_expectations.findings import Finding as Finding
     from fitgate_expectations.findings import NotAssessed as NotAssessed
+    from fitgate_expectations.stats.missing.chains import Convergence as Convergence
     from fitgate_expectations.stats.missing.mcar import McarResult as McarResult
 else:
     _EXPORTS = {
@@ -77,7 +79,7 @@ else:
         "fitgate.remedies.impute.bayesian": ["BayesianImputer"],
         "fitgate.remedies.impute.mean": ["MeanImputer"],
         "fitgate.remedies.impute.neighbor": ["NeighborImputer"],
-        "fitgate.remedies.impute.pooling": ["Pooled", "pool"],
+        "fitgate.remedies.impute.pooling": ["OutcomeWarning", "Pooled", "pool"],
         "fitgate.remedies.rebalance.rebalancer": ["Rebalancer"],
         "fitgate.remedies.rebalance.weights": ["class_weights"],
         "fitgate.remedies.select.estimators": ["AutoSpearman", "StepwiseVIF"],
@@ -88,6 +90,7 @@ else:
         "fitgate_expectations.engines.summary": ["Summary"],
         "fitgate_expectations.errors": ["FitgateError"],
         "fitgate_expectations.findings": ["Finding", "NotAssessed"],
+        "fitgate_expectations.stats.missing.chains": ["Convergence"],
         "fitgate_expectations.stats.missing.mcar": ["McarResult"],
     }
     _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
