@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Self
 
 from fitgate.repair.draft import Draft
-from fitgate.repair.signal.proof import follows_target
+from fitgate.repair.signal.proof import follows_target, record_cost
 from fitgate.repair.signal.trial import Trial
 from fitgate.repair.steps.impute import Impute
-from fitgate.repair.steps.reselect import Reselect
+from fitgate.repair.steps.reselect import Reselect, late_drops, selects_again
 from fitgate.repair.steps.residual_columns import ResidualColumns
 from fitgate_expectations.checks.leakage import LEAKAGE
 from fitgate_expectations.checks.signal import SIGNAL, judge_loss
@@ -30,9 +30,15 @@ class GiveBack(ResidualColumns):
             return None
         announce("Measuring what the repair costs a model")
         table = _as_it_stands(draft, trial)
-        features = {**trial.before, **trial.inputs(table, draft.features)}
-        step = cls.making_up_for(draft.decisions, draft, table, features)
-        return step if step.residuals else None
+        trial.after = features = trial.inputs(table, draft.features)
+        # What the fills made collinear is about to go. Count it now, with every column at hand.
+        late = late_drops(draft) if follows_target(draft) and selects_again(draft) else ()
+        drops = [*draft.decisions, *late]
+        step = cls.making_up_for(drops, draft, table, {**trial.before, **features})
+        if step.residuals:
+            return replace(step, decisions=(*late, *step.decisions))
+        record_cost(draft, trial, features)
+        return None
 
     @classmethod
     def review(cls, findings: Iterable[Finding], draft: Draft) -> Iterator[Finding]:

@@ -31,10 +31,10 @@ class Reselect(ResidualColumns):
 
     @classmethod
     def fit(cls, draft: Draft) -> Self | None:
-        if not (draft.settings.select and draft.settings.reselect and _was_changed(draft)):
+        if not selects_again(draft):
             return None
         draft.remove_dropped()
-        if not (drops := _late_drops(draft)):
+        if not (drops := late_drops(draft)):
             return None
         if (trial := draft.trial) is None:
             return cls(drops)
@@ -43,7 +43,7 @@ class Reselect(ResidualColumns):
         decisions = (*drops, *step.decisions)
         if step.residuals:  # they were fitted on a sample, and the whole table has the last word
             draft.features = surviving([*draft.features, *step.made], drops)
-            decisions += _late_drops(draft)
+            decisions += late_drops(draft)
             record_cost(
                 draft, trial, {n: trial.after[n] for n in surviving(trial.after, decisions)}
             )
@@ -63,7 +63,7 @@ class Reselect(ResidualColumns):
             yield finding
 
 
-def _late_drops(draft: Draft) -> tuple[Decision, ...]:
+def late_drops(draft: Draft) -> tuple[Decision, ...]:
     """The columns that must go because of what the repair has done since it first selected."""
     features = draft.trial.after if draft.trial else {}
     vif_threshold = inf if _observed_verdict(draft, "vif").is_thin else draft.settings.vif_threshold
@@ -73,6 +73,11 @@ def _late_drops(draft: Draft) -> tuple[Decision, ...]:
         for decision in select_features(draft, features, vif_threshold, _thin_pairs(draft))
         if decision.action == "drop_column"
     )
+
+
+def selects_again(draft: Draft) -> bool:
+    """Whether the options allow a second selection, and the table has changed since the first."""
+    return bool(draft.settings.select and draft.settings.reselect and _was_changed(draft))
 
 
 def _was_changed(draft: Draft) -> bool:
