@@ -47,9 +47,10 @@ def _summarised(against: Any) -> Reference | None:
         from fitgate.audit.references import load_reference
 
         return load_reference(against)
-    if isinstance(against, Summary | Mapping):
-        is_stored = isinstance(against, Mapping)
-        return Reference("a summary", Summary.from_dict(against) if is_stored else against)
+    if isinstance(against, Mapping):
+        against = Summary.from_dict(against)
+    if isinstance(against, Summary):
+        return Reference("a summary", against)
     if isinstance(against, Report | FixResult):
         report = against if isinstance(against, Report) else against.before
         name, summary, findings = report.source, against.summary, report.gate_findings

@@ -58,6 +58,7 @@ def named(report):
         ("plan", lambda c: "plus", "constant", "critical", "is 'plus' in 100%"),
         ("price", lambda c: "ask us", "kind", "critical", "should hold numbers"),
         ("joined", lambda c: np.arange(len(c)) / 7, "kind", "critical", "should hold dates"),
+        ("paper", lambda c: np.arange(len(c)), "kind", "critical", "should hold flags"),
         ("plan", lambda c: c.str[:2], "new_levels", "critical", "100% of rows"),
         ("price", lambda c: some(c, 0.1), "gaps", "warning", "10% of rows"),
         ("price", lambda c: some(c, 0.1, -1), "stuck", "warning", "is -1 in 10%"),

@@ -126,7 +126,7 @@ def _heap(before: ColumnSummary, after: Counted) -> changes.Heap:
     heap = changes.Heap(float(values[rows.argmax()]), int(rows.max()), len(observed))
     if before.column.legal(np.array(heap.value)) != heap.value:  # as a mean among whole numbers is
         return heap
-    room = before.histogram.shares[before.histogram.bins(np.array(heap.value))]
+    room = float(before.histogram.shares[before.histogram.bins(np.array(heap.value))])
     peers = int(np.count_nonzero(2 * rows >= heap.rows))
     return heap._replace(
         share_before=min(before.repeats, room), repeats=before.repeats, peers=peers

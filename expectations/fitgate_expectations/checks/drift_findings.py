@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -126,7 +127,7 @@ def of_values(before: ColumnSummary, change: Change, heap: Heap | None = None) -
             f"{change.code} {at[0]}{_against(change)}"
         )
         finding = _finding(before, "location", seen, _RETRAIN, _size(change))
-    if column.kind is Kind.DATE and is_later:
+    if is_later and _holds_days(column):
         seen = f"{column.name!r} has later dates than the reference, as new data does."
         return replace(finding, code="later_dates", seen=seen, advice="", severity="info")
     return finding
@@ -136,8 +137,8 @@ def of_lone_move(before: ColumnSummary, after: Histogram, partners: Sequence[str
     """A column that has moved while those that it goes with have not."""
     if before.column.kind is Kind.CATEGORY:
         at = int(np.abs(after.shares - before.histogram.shares)[1::2].argmax())
-        shares = (one.shares[2 * at + 1] for one in (before.histogram, after))
-        finding = of_levels(before, Change("shares", *shares, (at,)), None, 0)
+        was, now = (one.shares[2 * at + 1] for one in (before.histogram, after))
+        finding = of_levels(before, Change("shares", was, now, (at,)), None, 0)
     else:
         finding = of_values(before, movement(before.histogram, after))
     others = f"That is more than its ties to {listed(partners[:3])} explain."
@@ -175,10 +176,21 @@ def spelled(column: Column, value: float) -> str:
     """An encoded value as a reader knows it."""
     if column.kind is Kind.CATEGORY or (column.levels and value in (0, 1)):
         return repr(str(column.levels[int(value)])[:60])
+    if column.dtype.startswith("bool"):
+        return str(bool(value))
     if column.kind is Kind.DATE and abs(value) < 2e11:
-        return str(np.datetime64(int(value), "s")).removesuffix("T00:00:00").replace("T", " ")
+        day, _, time = str(np.datetime64(int(value), "s")).partition("T")
+        if not _holds_days(column):
+            return time if column.style.is_clock else str(timedelta(seconds=round(value)))
+        return day if time == "00:00:00" else f"{day} {time}"
     value += column.origin
-    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e19 else f"{value:,.6g}"
+    return f"{value:,.{12 if 1e5 <= abs(value) < 1e12 else 6}g}"
+
+
+def _holds_days(column: Column) -> bool:
+    """Whether these are moments in time, and neither durations nor times of day."""
+    is_other = column.style.is_clock or column.dtype.startswith("timedelta")
+    return column.kind is Kind.DATE and not is_other
 
 
 def _ranges(histogram: Histogram, cuts: Sequence[str]) -> Iterator[tuple[str, list[int]]]:

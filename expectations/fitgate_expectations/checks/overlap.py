@@ -11,7 +11,6 @@ from fitgate_expectations.checks.base import Check, Limit
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.engines.reference import Reference
-from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.findings import Finding, NotAssessed, Verdict
 from fitgate_expectations.stats.arrays import Floats, Ints, reaches
 from fitgate_expectations.stats.drift.significance import share_p
@@ -76,12 +75,10 @@ def judge_overlap(
 
 
 def _shared_rows(old: FrameProfile, new: FrameProfile, features: Sequence[Column]) -> _Shared:
-    rows, hashes = np.arange(old.row_count + new.row_count), np.uint64(0)
+    rows = np.arange(old.row_count + new.row_count)
+    hashes = np.zeros(len(rows), np.uint64)
     for done, column in enumerate(features, start=1):
-        try:
-            values = np.append(old.values(column.name), column.encode(new.series(column.name)))
-        except FitgateError:
-            continue
+        values = np.append(old.values(column.name), column.encode(new.series(column.name)))
         hashes = mix(hashes, values[rows])
         # A row that already stands alone needs no more columns.
         if done.bit_count() == 1:

@@ -17,7 +17,7 @@ from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.engines.summary import ColumnSummary
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.drift.histogram import Histogram
-from fitgate_expectations.table.columns import Column
+from fitgate_expectations.table.columns import Column, Kind
 from fitgate_expectations.threads import blocks, in_threads
 
 #: Units, stuck values and relations are judged on at most this many rows.
@@ -43,8 +43,9 @@ def count_like(profile: Profile, summaries: Sequence[ColumnSummary]) -> list[Cou
         return []
     held = rows_at_hand(profile, [one.column.name for one in summaries])
     positions = some_positions(held.row_count, SAMPLE_ROWS)
-    groups = blocks(len(summaries), max(1, _CELLS_PER_TASK // held.row_count))
-    parts = in_threads(lambda some: [_count(held, s, positions) for s in summaries[some]], groups)
+    size = max(1, _CELLS_PER_TASK // held.row_count)
+    groups = [summaries[some] for some in blocks(len(summaries), size)]
+    parts = in_threads(lambda group: [_count(held, one, positions) for one in group], groups)
     counted = [one for part in parts for one in part]
     if held.row_count != profile.row_count:
         bins = [Bins(one.column, one.histogram.cuts) for one in summaries]
@@ -65,4 +66,6 @@ def _count(held: FrameProfile, summary: ColumnSummary, positions: Ints) -> Count
 def _read(column: Column, series: pd.Series) -> tuple[Floats, float]:
     values = column.encode(series)
     unreadable = len(column.unreadable(series)) if column.tick_box or np.isnan(values).any() else 0
+    if column.kind is Kind.FLAG and (others := np.abs(values - 0.5) > 0.5).any():
+        values, unreadable = np.where(others, np.nan, values), unreadable + int(others.sum())
     return values, unreadable / max(unreadable + int(np.count_nonzero(~np.isnan(values))), 1)

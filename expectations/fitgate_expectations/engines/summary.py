@@ -145,7 +145,8 @@ class Summary:
             for size, packed in state["relations"]:
                 relations.append(Relations(names[:size], b64decode(packed)))
                 names = names[size:]
-            return cls(**state | {"columns": columns, "relations": tuple(relations)})
+            state.update(columns=columns, relations=tuple(relations))
+            return cls(**state)
         except FitgateError:
             raise
         except (LookupError, TypeError, ValueError) as error:

@@ -29,8 +29,8 @@ def spaced_sample(profile: Profile, names: Sequence[str]) -> FrameProfile:
     """About `SAMPLE_ROWS` rows, spread over the order in which the database gives them."""
     assert isinstance(profile, SqlProfile)
     cells = [profile._sql[name].cell.label(f"v{at}") for at, name in enumerate(names)]
-    place = sa.func.row_number(type_=sa.BigInteger).over().label("place")
-    *values, place = profile._select(*cells, place).subquery().c
+    numbered = sa.func.row_number(type_=sa.BigInteger).over().label("place")
+    *values, place = profile._select(*cells, numbered).subquery().c
     # Every k-th row would keep step with a table that repeats itself, such as one of hours.
     scattered = place * _number(618_034) % _number(1_000_003)
     kept = scattered < _number(ceil(1_000_003 * SAMPLE_ROWS / profile.row_count))
@@ -41,7 +41,8 @@ def spaced_sample(profile: Profile, names: Sequence[str]) -> FrameProfile:
 def totals_in_database(profile: Profile, sample: FrameProfile, bins: Sequence[Bins]) -> list[Ints]:
     """`Bins.totals` of each column. Cells that are no plain numbers are grouped by value."""
     assert isinstance(profile, SqlProfile)
-    plain, totals = [one for one in bins if _holds_plain_numbers(sample, one)], {}
+    plain = [one for one in bins if _holds_plain_numbers(sample, one)]
+    totals: dict[str, Ints] = {}
     for part in blocks(len(plain), _COLUMNS_PER_QUERY):
         counts = [_counts(profile._sql[one.column.name], one) for one in plain[part]]
         query = profile._select(*(count for some in counts for count in some))

@@ -78,7 +78,7 @@ def number_change(before: Histogram, after: Histogram, heap: Heap, alpha: float)
     # Neighbouring edges share most of their rows, and so count as far fewer tests.
     evidence = [
         most_moved(edges[0], rows[0], edges[1], rows[1])[1] * math.sqrt(len(edges[0]) or 1) * 3,
-        on_p * max(np.count_nonzero(before.counts[1::2]), 1) * 3,
+        on_p * max(int(np.count_nonzero(before.counts[1::2])), 1) * 3,
         _heap_p(before, heap),
         trend_p(before.counts, after.counts, scores) * 3,
         trend_p(before.counts, after.counts, scores**2) * 3,
@@ -107,8 +107,8 @@ def movement(before: Histogram, after: Histogram) -> Change:
         low, high = sorted((fell, rose))
         # An even edge lies just below its cut, so a range with both its ends is wanted.
         low, high = low - low % 2, high + 1 - high % 2
-        inside = (edges[high] - edges[low] for edges in (was, now))
-        return Change("spread", *inside, (before.cuts[low // 2], before.cuts[high // 2]))
+        ends = before.cuts[low // 2], before.cuts[high // 2]
+        return Change("spread", was[high] - was[low], now[high] - now[low], ends)
     if sizes[0] > sizes[1]:
         code = "at most" if fell % 2 else "below"
         return Change(code, was[fell], now[fell], (before.cuts[fell // 2],))

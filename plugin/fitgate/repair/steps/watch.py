@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 
 from fitgate.core.decisions import Decision
@@ -83,20 +84,16 @@ class Watch(Step):
 
     def _far_out(self, frame: pd.DataFrame) -> list[str]:
         """A few rows show no distribution, but may hold a value like none in the training table."""
-        names = []
-        if self._fences:
-            for label, cells in zip(
-                frame.columns.tolist(), frame.to_numpy().T.tolist(), strict=True
-            ):
-                if fence := self._fences.get(str(label)):
-                    low, high = fence
-                    for cell in cells:
-                        if isinstance(cell, int | float) and (cell < low or cell > high):
-                            names.append(str(label))
-        if not names:
-            return []
-        far = listed(dict.fromkeys(names))
-        return [f"A value of {far} is far beyond any in the training table. Look at its units."]
+        numbers = frame.select_dtypes(np.number)
+        labels = map(str, numbers.columns.tolist())
+        names = [
+            name
+            for name, cells in zip(labels, numbers.to_numpy().T.tolist(), strict=True)
+            if (fence := self._fences.get(name))
+            and any(isinstance(c, int | float) and (c < fence[0] or c > fence[1]) for c in cells)
+        ]
+        far = f"A value of {listed(names)} is far beyond any in the training table."
+        return [f"{far} Look at its units."] if names else []
 
     @cached_property
     def _fences(self) -> dict[str, tuple[float, float]]:
