@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Memory
+from sklearn import datasets
 
 import fitgate
 from benchmarks.drift_trials import FAULTS, SIZES, Trial, trials
@@ -19,7 +20,7 @@ from benchmarks.peers import HOME, in_peer
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 _BESIDE_EVIDENTLY = "Second calibration"
-#: The check's constants were chosen on the first two groups, and never on the last.
+#: The check's constants were chosen on the other groups, and never on the last.
 TABLES = {
     "First calibration": (
         "general/abalone.csv",
@@ -43,7 +44,7 @@ TABLES = {
         "defects/ck_camel-1.6.csv",
         "defects/jira_lucene-3.1.csv",
     ),
-    "Held out": (
+    "Third calibration": (
         "general/glass.csv",
         "general/auto_price.csv",
         "messy/titanic.csv",
@@ -53,6 +54,14 @@ TABLES = {
         "defects/mccabe_MC1.csv",
         "defects/jira_activemq-5.8.0.csv",
     ),
+    "Held out": (
+        "sklearn/breast_cancer",
+        "sklearn/digits",
+        "stats/boys_numeric.csv",
+        "defects/ck_jedit-4.3.csv",
+        "defects/ck_poi-3.0.csv",
+        "defects/jira_camel-2.11.0.csv",
+    ),
 }
 SOUND, FAULTY, PEER_TRIALS = 40, 32, 2
 
@@ -61,7 +70,10 @@ Outcome = tuple[str | None, bool]
 
 def features(name: str) -> pd.DataFrame:
     """A table without its last column, and without those that are no features."""
-    table = fitgate.read_table(DATA / name).iloc[:, :-1]
+    if name.startswith("sklearn/"):
+        table = getattr(datasets, name.replace("sklearn/", "load_"))(as_frame=True).data
+    else:
+        table = fitgate.read_table(DATA / name).iloc[:, :-1]
     kinds = fitgate.check(table, track=False).kinds
     table = table[[n for n in table if kinds[n] in ("number", "flag", "category")]]
     return table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))

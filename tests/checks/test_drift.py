@@ -104,6 +104,11 @@ def test_another_dtype_is_no_change(trained, batch):
     assert not check(other.assign(paper=batch["paper"] == "yes"), against=trained).findings
 
 
+def test_a_rare_count_that_passed_for_a_flag_may_reach_two():
+    old = pd.DataFrame({"fixes": [0] * 480 + [1] * 20})
+    assert not check(pd.DataFrame({"fixes": [0] * 190 + [1] * 9 + [2]}), against=old).findings
+
+
 def test_a_few_rows_say_that_their_values_were_not_compared(trained, batch):
     assert named(check(batch[:3], against=trained)) == [("thin_evidence", "warning")]
 

@@ -25,9 +25,12 @@ from fitgate_expectations.table.columns import Kind
 
 #: With fewer rows, a table is judged on its columns' names and kinds alone.
 FEWEST_ROWS = 10
-# The levels of the whole table's tests. Exact tests of counts reject less often than their level
-# allows, so these are set by the share of sound batches that alarm, which is about 1%.
-_VALUES_ALPHA, _GAPS_ALPHA, _NEW_LEVELS_ALPHA, _RELATIONS_ALPHA = 0.0025, 0.005, 0.02, 0.001
+# The levels of the whole table's tests. A column has several tests, and those of counts reject less
+# often than their level allows, so these are set by the share of sound batches that alarm.
+_VALUES_ALPHA, _GAPS_ALPHA, _RELATIONS_ALPHA = 0.0025, 0.005, 0.001
+# Most columns that had no gap, or no rare level, cannot have one, and so never alarm by chance.
+_FIRST_GAPS_ALPHA, _NEW_LEVELS_ALPHA = 0.04, 0.02
+_RISKIEST_ROWS = 40
 _MOST_DRAWN = 24
 _MOST_SWAPPED = 30
 
@@ -48,9 +51,12 @@ def judge_drift(
     counted = {name: one for name, one in counted.items() if one.misfits < 0.5}
     skipped = []
     if min(profile.row_count, summary.rows) >= FEWEST_ROWS:
-        findings += _with_swaps(list(_changed_columns(summary, counted)), summary, counted)
+        # More rows show a fault more surely, so they can afford to risk fewer false alarms.
+        risk = min(max(_RISKIEST_ROWS * (1 / profile.row_count + 1 / summary.rows), 0.25), 1)
+        findings += _with_swaps(list(_changed_columns(summary, counted, risk)), summary, counted)
         named = {name for finding in findings for name in finding.columns}
-        findings += _estranged(summary, {n: one for n, one in counted.items() if n not in named})
+        unnamed = {name: one for name, one in counted.items() if name not in named}
+        findings += _estranged(summary, unnamed, risk)
     elif counted:
         reason = f"Values are compared only when both tables have {FEWEST_ROWS} rows or more."
         skipped.append(NotAssessed(CHECK, (), reason, "thin_evidence"))
@@ -71,12 +77,15 @@ def judge_drift(
     return Verdict(len(changed), tuple(findings), tuple(skipped), details)
 
 
-def _changed_columns(summary: Summary, counted: Mapping[str, Counted]) -> Iterator[Finding]:
+def _changed_columns(
+    summary: Summary, counted: Mapping[str, Counted], risk: float
+) -> Iterator[Finding]:
     categories = sum(summary.columns[name].column.kind is Kind.CATEGORY for name in counted)
     for name, after in counted.items():
-        before, alpha = summary.columns[name], _VALUES_ALPHA / len(counted)
+        before, alpha = summary.columns[name], risk * _VALUES_ALPHA / len(counted)
         histograms = before.histogram, after.histogram
-        change = changes.gap_change(*histograms, _GAPS_ALPHA / len(counted))
+        gaps_alpha = _GAPS_ALPHA if before.histogram.gaps else _FIRST_GAPS_ALPHA
+        change = changes.gap_change(*histograms, gaps_alpha / len(counted))
         if change and not after.misfits:
             yield words.of_gaps(before, change)
         if not (before.histogram.observed and after.histogram.observed):
@@ -145,13 +154,13 @@ def _commonest_new_level(before: ColumnSummary, after: Counted) -> tuple[Any, ch
 
 
 @serial_blas()
-def _estranged(summary: Summary, counted: Mapping[str, Counted]) -> Iterator[Finding]:
+def _estranged(summary: Summary, counted: Mapping[str, Counted], risk: float) -> Iterator[Finding]:
     for group in summary.relations:
         names = [name for name in group.names if name in counted]
         if len(names) < 2:
             continue
         scores = np.array([summary.columns[name].scores(counted[name].values) for name in names])
-        alpha = _RELATIONS_ALPHA / len(counted)
+        alpha = risk * _RELATIONS_ALPHA / len(counted)
         for one in estranged_columns(group.matrix(names), summary.sampled_rows, scores, alpha):
             before, after = summary.columns[names[one.column]], counted[names[one.column]]
             partners = [names[at] for at in one.partners]

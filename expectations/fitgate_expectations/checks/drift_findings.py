@@ -108,11 +108,12 @@ def of_swap(one: ColumnSummary, other: ColumnSummary) -> Finding:
 def of_values(before: ColumnSummary, change: Change, heap: Heap | None = None) -> Finding:
     """A changed number, flag or date."""
     column, at = before.column, [spelled(before.column, value) for value in change.at]
+    has_two_words = column.levels or column.dtype.startswith("bool")
     if change.code in ("stuck", "constant"):
         is_rare = heap and change.at == (heap.value,) and heap.rows < FEWEST_SHARING_ROWS
         finding = _of_one_value(before, change, "one and the same value" if is_rare else at[0])
         is_later = change.at[0] > before.histogram.cuts.max(initial=-np.inf)
-    elif column.kind is Kind.FLAG and (bit := _BITS.get((change.code, *change.at))) is not None:
+    elif has_two_words and (bit := _BITS.get((change.code, *change.at))) is not None:
         return _of_one_value(before, change._replace(code="shares"), spelled(column, bit))
     elif change.code == "spread":
         seen = (

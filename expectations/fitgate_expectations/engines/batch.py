@@ -66,6 +66,7 @@ def _count(held: FrameProfile, summary: ColumnSummary, positions: Ints) -> Count
 def _read(column: Column, series: pd.Series) -> tuple[Floats, float]:
     values = column.encode(series)
     unreadable = len(column.unreadable(series)) if column.tick_box or np.isnan(values).any() else 0
-    if column.kind is Kind.FLAG and (others := np.abs(values - 0.5) > 0.5).any():
-        values, unreadable = np.where(others, np.nan, values), unreadable + int(others.sum())
+    # A count that is seldom above 1 may have passed for a flag, so a few other numbers do fit.
+    if column.kind is Kind.FLAG and (others := float(np.mean(np.abs(values - 0.5) > 0.5))) >= 0.5:
+        return values, others
     return values, unreadable / max(unreadable + int(np.count_nonzero(~np.isnan(values))), 1)
