@@ -43,12 +43,12 @@ def table():
 def test_a_database_finds_the_gaps_and_strays_that_pandas_does(database, table):
     for batch in (sql_batch(database, table), frame_batch(table.to_pandas())):
         suite = [
-            fxe.ExpectMissingnessToBeBelow(exclude=["price"], gaps=["pdays=999"]),
+            fxe.ExpectMissingnessToBeBelow(gaps=["pdays=999"]),
             fxe.ExpectCellsToBeReadable(),
             fxe.ExpectClassImbalanceToBeBelow(column="y"),
         ]
         gaps, strays, classes = (result.result["details"] for result in validate(batch, suite))
-        assert gaps["shares"] == {"pdays": 0.1, "colour": 0.25}
+        assert gaps["shares"] == {"price": 1 / ROWS, "pdays": 0.1, "colour": 0.25}
         assert strays["cells"] == {"price": 1} and "'ERROR'" in strays["findings"][0]["quote"]
         assert classes["class_counts"] == {"cat": 200, "dog": 100}
 

@@ -154,8 +154,44 @@ def test_a_pooled_level_is_kept_and_not_called_unseen():
     table = pd.DataFrame({"town": ["Ayr", "Rye"] * 20 + ["Ely"] * 4})
     recipe = fix(table).recipe
     assert recipe.needed[0].levels == ("Ayr", "Rye")
-    with pytest.warns(fitgate.NewDataWarning, match="a rare or unseen level"):
-        assert recipe.transform(table.tail(1))["town"].tolist() == ["Ely"]
+    with pytest.warns(fitgate.NewDataWarning, match="a rare or unseen level in 4 rows"):
+        assert recipe.transform(table.tail(4))["town"].tolist() == ["Ely"] * 4
+
+
+def test_rare_levels_in_their_usual_share_bring_no_warning(recwarn, tmp_path):
+    table = pd.DataFrame({"town": ["Ayr", "Rye"] * 20 + ["Ely"] * 4})
+    fitgate.Repair().fit_transform(table)
+    save_recipe(fix(table).recipe, tmp_path)
+    for rows in (table, table.tail(1), table.tail(20)):
+        open_recipe(tmp_path).transform(rows)
+    assert not recwarn.list
+
+
+@pytest.mark.parametrize(
+    ("trained", "cell"),
+    [
+        (["yes", "no"], 2),
+        (["yes", "no"], "x"),
+        ([True, False], 2),
+        ([True, False], "0.5"),
+        (pd.to_timedelta([1, 2], "D").tolist(), 5),
+    ],
+)
+def test_what_is_no_flag_or_duration_is_refused_alone_and_in_a_batch(trained, cell):
+    recipe = fix(pd.DataFrame({"a": trained * 10})).recipe
+    for cells in ([cell], [cell, trained[0]]):
+        with pytest.raises(FitgateError, match=f"'a'.*row 0 has '{cell}'"):
+            recipe.transform(pd.DataFrame({"a": cells}))
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Paris"])
+def test_times_come_back_in_the_zone_of_the_training_table(zone):
+    recipe = fix(pd.DataFrame({"at": pd.date_range("2024-01-01", periods=9, tz=zone)})).recipe
+    moment = pd.Timestamp("2024-01-03", tz="Asia/Tokyo")
+    for cells in ([moment], [moment, "2024-01-04"]):
+        assert str(recipe.transform(pd.DataFrame({"at": cells}))["at"][0]) == str(
+            moment.tz_convert(zone)
+        )
 
 
 def test_an_imputer_alone_fills_an_empty_date_with_a_date():
@@ -169,3 +205,14 @@ def test_an_imputer_alone_neither_rounds_a_share_nor_takes_a_level_for_a_number(
     new = pd.DataFrame({"share": pd.array([1, None]), "code": [2, None]})
     filled = fitgate.MeanImputer().fit(train).transform(new)
     assert filled.to_dict("list") == {"share": [1, pytest.approx(0.4)], "code": ["2", "missing"]}
+
+
+@pytest.mark.parametrize("suffix", [None, "csv", "parquet"])
+def test_a_batch_is_judged_as_its_reference_was_read_whatever_else_it_brings(suffix, tmp_path):
+    table = training_text()[["day", "zip"]].assign(key=[f"1.{n}" for n in range(ROWS)])
+    batch = table[table["day"].str[:2] <= "12"].assign(extra="01/02/2024")
+    if suffix:
+        write_table(batch, batch := tmp_path / f"batch.{suffix}")
+    report = fitgate.check(batch, against=table, ids=["key"], track=False)
+    assert report.passed and report.kinds["day"] == "date"
+    assert any("(100.0%) have a 'key'" in finding.seen for finding in report.findings)

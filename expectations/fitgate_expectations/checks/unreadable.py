@@ -41,9 +41,8 @@ def _finding(column: Column, unreadable: UnreadableCells, threshold: float) -> F
     if "row" in cases:
         position = int(cases["row"].iloc[0])
         where = f", {'first ' * (count > 1)}in row {position + 1:,} (position {position})"
-    spelled = column.style.date_format if column.kind is Kind.DATE else column.style.unit
     seen = (
-        f"{name!r} holds {column.kind}s{f' in {spelled}' if spelled else ''}, but "
+        f"{name!r} holds {column.contents}, but "
         f"{counted(count, 'cell')} cannot be read as one{where}."
     )
     shown = [str(cell)[:_LONGEST_QUOTE] for cell in cases["value"].drop_duplicates()]

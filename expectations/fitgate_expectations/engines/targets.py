@@ -12,6 +12,7 @@ from fitgate_expectations.table.columns import Kind
 from fitgate_expectations.table.kinds import name_words
 
 _MOST_NUMBERED_CLASSES = 30
+_STRAY_SHARE, _MOST_STRAY_VALUES = 0.01, 2
 _COUNT_WORDS = {"count", "counts", "bug", "bugs", "defects", "faults", "n", "num"}
 _SCORE_WORDS = {"rating", "score", "stars", "grade", "quality", "severity", "satisfaction"}
 _FEWEST_SCORES, _MOST_SCORES = 5, 11
@@ -41,12 +42,23 @@ def target_kind(profile: Profile, name: str, declared: str | None = None) -> Tar
         return TargetKind.BINARY
     if declared == "class" or column.kind in (Kind.CATEGORY, Kind.TEXT):
         return TargetKind.MULTICLASS
-    if column.kind is not Kind.NUMBER or not column.step:
+    if column.kind is not Kind.NUMBER:
+        return TargetKind.CONTINUOUS
+    if not column.step and not (counts := _without_stray_fractions(counts or {})):
         return TargetKind.CONTINUOUS
     if counts is None:
         return TargetKind.COUNT if _named_count(name) else TargetKind.CONTINUOUS
     is_long_scale = len(counts) > _MOST_SCORES and are_scores(name, counts)
     return TargetKind.COUNT if is_long_scale or _is_count(name, counts) else TargetKind.MULTICLASS
+
+
+def _without_stray_fractions(counts: Mapping[Level, int]) -> dict[Level, int]:
+    """The whole values, if nearly every row has one: a mistyped label must not hide the classes."""
+    whole = {value: rows for value, rows in counts.items() if float(value).is_integer()}
+    total = sum(counts.values())
+    strays = [rows for value, rows in counts.items() if value not in whole]
+    are_few = len(strays) <= _MOST_STRAY_VALUES and sum(strays) <= max(1, _STRAY_SHARE * total)
+    return whole if are_few and len(whole) > 1 and total >= _MOST_NUMBERED_CLASSES else {}
 
 
 def are_scores(name: str, counts: Mapping[Level, int]) -> bool:

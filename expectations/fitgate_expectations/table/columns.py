@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.table import cells, dates, gaps, numerals
 from fitgate_expectations.table.cells import Level
-from fitgate_expectations.table.styles import FLAG_WORDS, TICKS, Style
+from fitgate_expectations.table.styles import FLAG_WORDS, NO_WORDS, TICKS, YES_WORDS, Style
 from fitgate_expectations.table.text import among, matches, to_series, without
 
 #: The code of a level that is not among the column's `levels`: a new one, or a pooled one.
@@ -63,6 +63,12 @@ class Column:
     dtype: str = field(default="", compare=False)
     #: The levels that few rows share. They are never stored.
     rare: frozenset[Level] = field(default=frozenset(), compare=False, repr=False)
+
+    @property
+    def contents(self) -> str:
+        """What an ordered column holds, for a sentence: `numbers in mm`."""
+        spelled = self.style.date_format if self.kind is Kind.DATE else self.style.unit
+        return f"{self.kind}s in {spelled}" if spelled else f"{self.kind}s"
 
     def shareable(self) -> Self:
         """The column without its rare levels, which it then encodes as `UNSEEN`."""
@@ -112,22 +118,24 @@ class Column:
         """Cells that are not null, as numbers or times. A gap or an unreadable one becomes null."""
         held = cells.native(found)
         if held is not None and self.is_native(held):
-            return held
+            return held.where(held.isin((0, 1))) if self._may_exceed_flags(held) else held
         return to_series(self.read(cells.as_text(found, self.style.decimal)))
 
     def read(self, text: pa.Array) -> pa.Array:
         """Trimmed text as this ordered column's values, with nulls for what is none."""
         text = without(text, self.are_gaps(text))
         if self.dtype.startswith("timedelta"):
+            text = without(text, matches(text, numerals.PLAIN))  # pandas would say nanoseconds
             return pa.array(pd.to_timedelta(text.to_pandas(), errors="coerce"))
         if self.kind is Kind.DATE:
             moments = dates.read(text, self.style)
             return moments.cast(pa.timestamp("us", "UTC")) if "," in self.dtype else moments
         if self.kind is Kind.FLAG:
             text = pc.utf8_lower(text)
-            for words, bit in ((TICKS, "1"), ((false for false, _ in FLAG_WORDS), "0")):
+            yes = TICKS if self.tick_box or self.style.check_marks else YES_WORDS
+            for words, bit in ((yes, "1"), (NO_WORDS, "0")):
                 text = pc.if_else(among(text, words), pa.scalar(bit, text.type), text)
-            if self.levels:  # among 0 and 1 alone, a 2 may be a count that training never saw
+            if self._is_yes_or_no:
                 text = without(text, ~among(text, ("0", "1", "0.0", "1.0")))
         return gaps.without_numbers(numerals.read(text, self.style), self.style.gaps)
 
@@ -139,7 +147,8 @@ class Column:
 
     def unreadable(self, series: pd.Series) -> Ints:
         """The positions of the cells that are neither gaps nor what this column holds."""
-        if self.kind not in ORDERED or self.is_native(series):
+        is_sure = self.is_native(series) and not self._may_exceed_flags(series)
+        if self.kind not in ORDERED or is_sure:
             return np.empty(0, np.intp)
         codes, found = cells.distinct(series)
         undeclared = replace(self, style=replace(self.style, gaps=()))
@@ -209,6 +218,14 @@ class Column:
         """The trimmed cells that are gaps here, even if it holds words."""
         words = gaps.among_words(self.style.gaps, na_is_level=self.style.na_is_level)
         return words.difference(self.levels)
+
+    @property
+    def _is_yes_or_no(self) -> bool:
+        """Among 0 and 1 alone, a 2 may be a count that training never saw. Here it is an error."""
+        return self.kind is Kind.FLAG and (bool(self.levels) or self.dtype.startswith("bool"))
+
+    def _may_exceed_flags(self, numbers: pd.Series) -> bool:
+        return self._is_yes_or_no and numbers.dtype.kind != "b"
 
     @cached_property
     def _lookalikes(self) -> tuple[dict[str, float], dict[float, float]]:

@@ -18,10 +18,9 @@ _FEW_ROWS = 200
 def refusal(column: Column, series: pd.Series, rows: Ints) -> FitgateError:
     """The error for the unreadable cells at `rows`."""
     style = column.style
-    spelled = style.date_format if column.kind is Kind.DATE else style.unit
     more = f", and {counted(len(rows) - 1, 'more row')} cannot be read" if len(rows) > 1 else ""
     return FitgateError(
-        f"Column {column.name!r} should hold {column.kind}s{f' in {spelled}' if spelled else ''}"
+        f"Column {column.name!r} should hold {column.contents}"
         f"{' with a decimal comma' * (style.decimal == ',' and column.kind is Kind.NUMBER)}, but "
         f"row {series.index[rows[0]]} has {str(series.iloc[rows[0]])[:60]!r}{more}. Correct that "
         f"cell, or empty it to make it a gap.{_other_style(column)}"
@@ -94,6 +93,8 @@ def with_trained_dtype(column: Column, series: pd.Series) -> pd.Series:
 
 def _typed(column: Column, series: pd.Series) -> pd.Series:
     if column.is_native(series):
+        if column.kind is Kind.DATE and _is_in_another_zone(series, column.dtype):
+            return _in_zone(series, column.dtype)
         return _without_declared(column, series)
     codes, found = cells.distinct(series)
     values = column.values(found)
@@ -103,6 +104,14 @@ def _typed(column: Column, series: pd.Series) -> pd.Series:
         values = values.convert_dtypes()
     taken = values.array.take(codes, allow_fill=True)
     return _without_declared(column, pd.Series(taken, index=series.index, name=series.name))
+
+
+def _is_in_another_zone(moments: pd.Series, dtype: str) -> bool:
+    if moments.dtype.kind != "M" or not dtype.startswith("datetime64"):
+        return False
+    zone = getattr(pd.api.types.pandas_dtype(dtype), "tz", None)
+    is_arrow = isinstance(moments.dtype, pd.ArrowDtype)
+    return not is_arrow and cells.dtype_name(moments) != dtype and moments.dt.tz != zone
 
 
 def _in_zone(moments: pd.Series, dtype: str) -> pd.Series:
@@ -133,17 +142,18 @@ def _are_levels(column: Column, series: pd.Series) -> bool:
 def _flag_words(column: Column, series: pd.Series) -> pd.Series:
     if _are_levels(column, series) and not column.tick_box:
         return series
+    if len(strays := column.unreadable(series)):
+        series = series.mask(np.isin(np.arange(len(series)), strays))
     bits = column.encode(series)
     words = np.array(column.levels, dtype=object)
-    known = (bits == 0) | (bits == 1)
+    known = ~np.isnan(bits)
     if cells.content(series) != "string" and series.count():
-        spelled = np.where(known, words[known * np.nan_to_num(bits).astype(np.intp)], series)
-        return pd.Series(spelled, series.index, "str", series.name).mask(np.isnan(bits))
+        spelled = words[(bits == 1).astype(np.intp)]
+        return pd.Series(spelled, series.index, "str", series.name).where(known)
     unspelled = ~series.isin(column.levels).to_numpy()
     if (rows := np.flatnonzero(unspelled & known)).size:
         series = put(series, rows, words[bits[rows].astype(np.intp)])
-    strays = np.isin(np.arange(len(series)), column.unreadable(series))
-    return _without_declared(column, series.mask(strays) if strays.any() else series)
+    return _without_declared(column, series)
 
 
 def _respelled(column: Column, series: pd.Series) -> pd.Series:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,11 +15,12 @@ from fitgate_expectations.table.text import matches, present, spread_sample, wit
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
-    rf"|\d\d?[- ]{_MONTH}[- ]\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
+    rf"|\d\d?[-/ ]{_MONTH}[-/ ]\d\d(\d\d)?|\d\d{_MONTH}\d{{4}}|{_MONTH}\.? \d\d?,? \d{{4}}"
 )
+_WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? "
 #: What a date looks like, whether or not it is in the calendar.
-ANY_DATE = rf"({_DAY})([Tt ]\d\d?:\d\d.*)?"
-CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( [AaPp][Mm])?"
+ANY_DATE = rf"({_WEEKDAY})?({_DAY})(,?[Tt ]\d\d?:\d\d.*)?"
+CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?"
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?( ?(Z|[+-]\d\d(:?\d\d)?))?)?"
 _YEAR_FIRST = r"\d{4}([-/.]\d\d?[-/.]\d\d?|\d{4})([T ].*)?"
 
@@ -31,11 +33,23 @@ _DAY_FORMATS = (
     *("%d.%m.%Y", "%d.%m.%y", "%y-%m-%d"),
     *(
         mark.join(("%d", month, year))
-        for mark, month, year in product(" -", ("%b", "%B"), ("%Y", "%y"))
+        for mark, month, year in product(" -/", ("%b", "%B"), ("%Y", "%y"))
     ),
+    "%d%b%Y",
     *(f"{month} %d{comma} %Y" for month, comma in product(("%b", "%B"), (",", ""))),
 )
-_TIME_FORMATS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
+_TIME_FORMATS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%H:%M:%S %z")
+# Spellings that change no date, and what the formats above have in their place.
+_VARIANTS = {
+    f"^{_WEEKDAY}": "",
+    r"\bSept\b": "Sep",
+    r"^([A-Z][a-z]{2})\.": r"\1",
+    r",( \d\d?:)": r"\1",
+    r"(:\d\d),(\d+)$": r"\1.\2",
+    r"(\d)\x{202f}?([AaPp][Mm])$": r"\1 \2",
+    " (UTC|GMT)$": " +0000",
+}
+_FIRST_YEARS = (1950, 1940, 1930, 1960, 1970, 1980, 1920, 1910)  # on a tie, the earlier
 
 
 def is_iso(style: Style) -> bool:
@@ -56,12 +70,22 @@ def read(text: pa.Array, style: Style) -> pa.Array:
     """
     own, iso = _with_any_time(style.date_format), [] if style.is_clock else ["ISO8601"]
     moments = pa.nulls(len(text), pa.timestamp("us", "UTC"))
-    for date_format in iso + own if is_iso(style) else own + iso:
+    for is_tidied, date_format in product((False, True), iso + own if is_iso(style) else own + iso):
         if (unread := without(text, present(moments))).null_count == len(text):
             break
-        moments = pc.coalesce(moments, _parsed(unread, date_format))
+        cells = _tidied(unread) if is_tidied else unread
+        moments = pc.coalesce(moments, _parsed(cells, date_format, style.first_year))
     zoned = re.search(r"(%z|Z|\+00(:?00)?)$", style.date_format or "")
     return moments if zoned else moments.cast(pa.timestamp("us"))
+
+
+def with_century(style: Style, moments: pa.Array) -> Style:
+    """The style, with the hundred years in which its two-digit years lie closest together."""
+    if "%y" not in (style.date_format or ""):
+        return style
+    years = pc.unique(pc.year(moments.drop_null())).to_numpy()
+    spans = [np.ptp((years - first) % 100) for first in _FIRST_YEARS]
+    return replace(style, first_year=_FIRST_YEARS[int(np.argmin(spans))])
 
 
 def fits(text: pa.Array, date_format: str) -> bool:
@@ -78,11 +102,12 @@ def likely_styles(text: pa.Array, style: Style, given: str | None) -> list[Style
     cells = sample.to_pylist()
     padded = not any(re.search(r"\b\d\b", cell.split(":")[0]) for cell in cells)
     if given and fits(sample, given):
-        formats = [given]
-    elif matches(sample, _ISO).mean() >= 0.5:
+        return [replace(style, date_format=given, padded=padded)]
+    sample = _tidied(sample)
+    if matches(sample, _ISO).mean() >= 0.5:
         longest = max(sample.filter(matches(sample, _ISO)).to_pylist(), key=len)
         return [replace(style, date_format=_iso_format(longest))]
-    elif matches(sample, CLOCK).mean() >= 0.5:
+    if matches(sample, CLOCK).mean() >= 0.5:
         formats = [next((time for time in _TIME_FORMATS if fits(sample, time)), "%H:%M")]
     else:
         formats = _tried_formats(sample.filter(matches(sample, ANY_DATE)))
@@ -108,11 +133,21 @@ def _with_any_time(date_format: str | None) -> list[str]:
     return list(dict.fromkeys(filter(None, (date_format, *others))))
 
 
-def _parsed(text: pa.Array, date_format: str) -> pa.Array:
+def _tidied(text: pa.Array) -> pa.Array:
+    for variant, usual in _VARIANTS.items():
+        text = pc.replace_substring_regex(text, variant, usual)
+    return text
+
+
+def _parsed(text: pa.Array, date_format: str, first_year: int = Style.first_year) -> pa.Array:
     # pandas would take `2024` for a date, and `today` for one in any format.
     shape = _YEAR_FIRST if date_format == "ISO8601" else r".*\d.*"
     cells = without(text, ~matches(text, shape)).to_pandas()
     moments = pd.to_datetime(cells, format=date_format, utc=True, errors="coerce", cache=False)
+    if "%y" in date_format:
+        century, years = pd.DateOffset(years=100), moments.dt.year
+        moments = moments.mask(years >= first_year + 100, moments - century)
+        moments = moments.mask(years < first_year, moments + century)
     return pa.array(moments).cast(pa.timestamp("us", "UTC"), safe=False)
 
 

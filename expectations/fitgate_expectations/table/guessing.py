@@ -18,7 +18,7 @@ from fitgate_expectations.stats.arrays import Ints, Mask
 from fitgate_expectations.table import dates, gaps, numerals
 from fitgate_expectations.table.columns import Column, Kind
 from fitgate_expectations.table.conventions import Conventions
-from fitgate_expectations.table.styles import FLAG_WORDS, TICKS, Style
+from fitgate_expectations.table.styles import CHECK_MARKS, FLAG_WORDS, TICKS, Style
 from fitgate_expectations.table.text import (
     all_match,
     among,
@@ -30,12 +30,18 @@ from fitgate_expectations.table.text import (
 from fitgate_expectations.wording import option
 
 _NEARLY_ALL = 0.8
-#: More distinct values than this are measurements, and fewer may be the levels of a category.
-_FEW_VALUES = 20
 _MOST_GAP_WORDS = 3
 _LEVEL_SHARE = 0.01
-_STARTS_A_NUMBER = "[^A-Za-z]*[0-9\uff10-\uff19].*|[+-]?(?i:inf).*"
-_CODE = r"[A-Za-z]+-?\d[\w.-]*|\d+[A-Z]\w*|\d+(-\d+)+|0\d+"
+_STARTS_A_NUMBER = f"[^A-Za-z]*[0-9\uff10-\uff19].*|[+-]?(?i:inf).*|{numerals.ANY_NUMBER}"
+_CODE = r"[A-Za-z]+[- ]?\d[\w.-]*|\d+[A-Z]\w*|\d+(-\d+)+|0\d+"
+_PHONE_OR_ADDRESS = r"\+\d{10,15}|((1\d\d|2[0-4]\d|25[0-5])\.){3}[12]\d\d"
+_SAME_WIDTH = 0.99
+# The spellings of no and of yes in a column. T, F and N side by side are more often codes.
+_FLAG_SPELLINGS = (
+    *(([no], [yes]) for no, yes in FLAG_WORDS),
+    *(([tick],) for tick in TICKS[1:]),
+    (["no", "n", "false"], ["yes", "y", "true"]),
+)
 
 
 class AmbiguousError(FitgateError):
@@ -55,7 +61,7 @@ def guess(
         if kind in (None, held) and (style := way() if cells.total else None):
             return Column(name, held, style=style)
     if kind in ways:
-        return Column(name, kind, style=cells.style)
+        return Column(name, kind, style=replace(cells.style, check_marks=kind is Kind.FLAG))
     style = replace(cells.style, na_is_level=gaps.are_codes_like_na(text))
     return Column(name, Kind.CATEGORY, style=style)
 
@@ -111,12 +117,12 @@ class _Cells:
         if not self.declared and self._has_a_level(self.word_rows[loose]):
             return None
         digits = self._is_among(("0", "1"))
-        for pair in (*FLAG_WORDS, *([tick] for tick in TICKS[1:])):
-            each = [self._is_among([word]) for word in pair]
+        for spellings in _FLAG_SPELLINGS:
+            each = [self._is_among(words) for words in spellings]
             spelled = np.logical_or.reduce(each)
             in_words = all(map(np.any, each)) and self._share(spelled) > self._share(digits)
             if in_words and self._holds(spelled | digits):
-                return self.style
+                return replace(self.style, check_marks=spellings[0][0] in CHECK_MARKS)
         return None
 
     def as_dates(self) -> Style | None:
@@ -136,7 +142,7 @@ class _Cells:
                     f"{option('date_format', style.date_format)} or "
                     f"{option('date_format', other.date_format)}."
                 )
-        return style
+        return dates.with_century(style, best)
 
     def as_numbers(self) -> Style | None:
         if not self._some_are(_STARTS_A_NUMBER):
@@ -151,7 +157,10 @@ class _Cells:
         is_given = given is not None and self._share(fits[given]) >= _NEARLY_ALL
         mark = str(given) if is_given else max(fits, key=lambda mark: self._share(fits[mark]))
         marked = fits[mark] & matches(bare, ".*[.,].*")
-        if not self._holds(fits[mark], numerals.ANY_NUMBER) or self._are_codes(fits[mark], marked):
+        # No code has decimals in most rows, whatever the others hold.
+        are_measured = marked.sum() > numerals.FEW_VALUES and self._share(marked) > 0.5
+        holds = are_measured or self._holds(fits[mark], f"[<>≤≥~]?=? ?{numerals.ANY_NUMBER}")
+        if not holds or self._are_codes(fits[mark], marked):
             return None
         if self._share(fits["."]) == self._share(fits[","]):
             mark = self._settled_mark(bare.filter(marked))
@@ -163,7 +172,7 @@ class _Cells:
         """Whether the cells that fit make the column, and the others are strays."""
         if self.declared:
             return bool(fits.any())
-        if fits.sum() <= _FEW_VALUES:  # 1, 2 and 3+ are levels
+        if fits.sum() <= numerals.FEW_VALUES:  # 1, 2 and 3+ are levels
             return self._share(fits) >= _NEARLY_ALL and not self._has_a_level(self.rows[~fits])
         if self._share(fits) >= _NEARLY_ALL:
             return True
@@ -175,12 +184,17 @@ class _Cells:
 
     def _are_codes(self, fits: Mask, marked: Mask) -> bool:
         """Whether whole numbers are codes, as beside `02134` or `C536379`, or past 64 bits."""
-        if self.declared or self._share(marked) >= self._share(fits) / 2:
+        if self.declared:
+            return False
+        if all_match(self.text.filter(fits), _PHONE_OR_ADDRESS):
+            return True
+        if self._share(marked) >= self._share(fits) / 2:
             return False
         widths = np.asarray(pc.utf8_length(self.text))
-        usual = np.bincount(widths[fits], self.rows[fits]).argmax()
+        usual = widths == np.bincount(widths[fits], self.rows[fits]).argmax()
+        have_one_width = self._share(fits & usual) >= _SAME_WIDTH * self._share(fits)
         padded, codes = matches(self.text, r"0\d+"), ~fits & matches(self.text, _CODE)
-        if (padded & (widths == usual) & (widths > 2)).any():
+        if have_one_width and (padded & usual & (widths > 2)).any():
             return True
         if self._share(padded) > 1 - _NEARLY_ALL:
             return True
@@ -195,7 +209,8 @@ class _Cells:
         known = self.conventions
         if known.decimal or self.declared:
             return known.decimal == "." and not self.declared
-        return len(self.text) <= _FEW_VALUES and known.separator != ";" and "." in known.marks()
+        are_few = len(self.text) <= numerals.FEW_VALUES
+        return are_few and known.separator != ";" and "." in known.marks()
 
     def _settled_mark(self, marked: pa.Array) -> str:
         if mark := self.conventions.mark():

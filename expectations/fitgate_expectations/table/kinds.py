@@ -15,7 +15,7 @@ from fitgate_expectations.table.cells import Level
 from fitgate_expectations.table.columns import DAY, ORDERED, Column, Kind
 from fitgate_expectations.table.conventions import Conventions
 from fitgate_expectations.table.guessing import AmbiguousError, evident_marks, guess
-from fitgate_expectations.table.styles import FLAG_WORDS
+from fitgate_expectations.table.styles import spelled_like
 
 # With fewer rows, all-different values are no sign of an identifier.
 _FEWEST_IDENTIFIED_ROWS = 20
@@ -51,6 +51,11 @@ def describe(
     codes, found = cells.distinct(series)
     rows = np.bincount(codes[codes >= 0], minlength=len(found))
     if kind is None and isinstance(series.dtype, pd.CategoricalDtype):
+        if screen and _unrepeated_kind(found, int(rows.sum()), len(series)):
+            # The dtype only saves memory here, and must not make an identifier of measurements.
+            plain = describe(series.astype(object), conventions=conventions)
+            if plain.kind is Kind.DATE or (plain.kind is Kind.NUMBER and not plain.step):
+                return plain
         column = guess(name, cells.as_text(found), rows, conventions, Kind.CATEGORY)
     else:
         column = _guessed(blank, found, rows, kind, screen, conventions)
@@ -124,9 +129,10 @@ def _guessed(
     try:
         return guess(blank.name, text, rows, conventions, kind)
     except AmbiguousError:
-        if screen or kind:
+        # An estimator has no option to settle it, and nothing depends on a column that is new.
+        if kind or (screen and not conventions.columns):
             raise
-        return replace(blank, kind=Kind.CATEGORY)  # an estimator has no option that would settle it
+        return replace(blank, kind=Kind.CATEGORY)
 
 
 def _require_mostly_readable(column: Column, series: pd.Series) -> None:
@@ -182,9 +188,7 @@ def _flag_words(found: pd.Series, rows: Ints, bits: Floats) -> tuple[Level, ...]
     words = dict(zip(bits[order].tolist(), map(cells.as_level, found.take(order)), strict=True))
     if 0 in words and 1 in words:
         return words[0], words[1]
-    word = str(words.get(0, words.get(1))).strip()
-    case = str.upper if word.isupper() else str.lower if word.islower() else str.title
-    return next((tuple(map(case, pair)) for pair in FLAG_WORDS if word.lower() in pair), ())
+    return spelled_like(str(words.get(0, words.get(1))).strip())
 
 
 def _numbers_identify_rows(

@@ -11,16 +11,24 @@ import pyarrow.compute as pc
 from fitgate_expectations.table.styles import Style
 from fitgate_expectations.table.text import all_match, matches, spread_sample, without
 
-_CURRENCY = "[$€£¥₹]"
+_SIGN = "(?:[A-Z]{0,2}[$]|[€£¥₹₩₽₺₪₫₱₦฿]|Rs[.]|kr[.])"
+# These need a space before the number, since CAD104 is more often a key.
+_MONEY_CODE = "(?:Rs|Rp|kr|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR|SGD)"
+_CURRENCY = f"(?:{_SIGN}|{_MONEY_CODE})"
 _SPACERS = " '\u2019"
 _DIGITS = rf"[\d.,{_SPACERS}]*\d"
-_UNIT = rf" ?%| ?{_CURRENCY}| °?[A-Za-zµμ]{{1,10}}(?:/[a-z]+)?|°[CF]?|[mck][mgl]|ms"
+_UNIT_WORD = "(?:sq[.]? )?°?[A-Za-zµμÀ-ž\u0430-\u044f]{1,10}[23]?(?:/[A-Za-z]+[23]?)?[.]?"
+# Without a space before them, other letters make a code, such as the seat 12A.
+_JOINED_UNIT = "°[CF]?|[mck][mgl]|[gmsh]|ms|min|[KMGT]B|[kMG]?Hz|k?Wh?|lbs?|oz|ft|cc|hp|mph|px"
+_UNIT = f" ?%| ?{_CURRENCY}| {_UNIT_WORD}|{_JOINED_UNIT}"
 _SCALES = {"[Kk]": "e3", "M": "e6", "B": "e9"}
 
+#: More distinct values than this are measurements, and fewer may be the levels of a category.
+FEW_VALUES = 20
 #: A number with any marks, sign or unit. Its groups are the prefix, the scale and the suffix.
-ANY_NUMBER = rf"[-+]?({_CURRENCY} ?)?-?{_DIGITS}([KkMB])?({_UNIT})?"
+ANY_NUMBER = rf"[-+]?({_SIGN} *|{_MONEY_CODE} +)?-?{_DIGITS}([KkMB])??({_UNIT})?"
 # A negative number as accountants write it.
-_BRACKETED = r"\((.*\d.*)\)|(.*\d)-"
+_BRACKETED = rf"({_SIGN})? *\((.*\d.*)\)|(.*\d)-"
 #: A number as programs write it.
 PLAIN = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))"
 ZERO_PADDED = r"[+-]?0\d.*"
@@ -55,7 +63,8 @@ def bare(text: pa.Array, style: Style) -> pa.Array:
     text = normalized(text)
     if style.unit:
         prefix, suffix = (re.escape(affix.strip()) for affix in (style.prefix, style.suffix))
-        affixed = rf"^([-+]?)(?:{prefix})? ?(.*?) ?(?:{suffix})?$"
+        suffix = re.sub("(?<=[a-z]{3})s?$", "s?", suffix)  # 1 year, 2 years
+        affixed = rf"^([-+]?)(?:{prefix})? *(.*?) ?(?:{suffix})?$"
         text = pc.replace_substring_regex(text, affixed, r"\1\2")
     for letter, exponent in _SCALES.items() if style.scaled else ():
         text = pc.replace_substring_regex(text, f"{letter}$", exponent)
@@ -64,8 +73,8 @@ def bare(text: pa.Array, style: Style) -> pa.Array:
 
 def normalized(text: pa.Array) -> pa.Array:
     """Cells with ordinary digits and spaces, and an ordinary minus in front."""
-    text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
-    return pc.replace_substring_regex(text, f"^(?:{_BRACKETED})$", r"-\1\2")
+    text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[\u2212\u2013]", "-")
+    return pc.replace_substring_regex(text, f"^(?:{_BRACKETED})$", r"-\1\2\3")
 
 
 def with_affixes(text: pa.Array, style: Style) -> Style:
@@ -78,6 +87,8 @@ def with_affixes(text: pa.Array, style: Style) -> Style:
     scales = {scale.upper() for _, scale, _ in parts} - {""}
     is_money = re.search(_CURRENCY, prefix + suffix)
     scaled = bool(scales and is_money) or scales >= {"K", "M"}
+    if not (scaled or suffix) and len(parts) > FEW_VALUES:  # where all are in K, that is a unit
+        suffix = _usual([scale for _, scale, _ in parts])
     return replace(style, prefix=prefix, suffix=suffix, scaled=scaled)
 
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 #: Pairs of words that spell a flag, false first.
 FLAG_WORDS = (("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"))
+NO_WORDS, YES_WORDS = zip(*FLAG_WORDS, strict=True)
+CHECK_MARKS = ("x", "✓", "✔")
 #: What ticks a box that is otherwise left empty.
-TICKS = ("1", "x", "✓", "✔", *(true for _, true in FLAG_WORDS))
+TICKS = ("1", *CHECK_MARKS, *YES_WORDS)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Style:
     date_format: str | None = None
     #: Whether days and months below 10 have a leading zero.
     padded: bool = True
+    #: The first of the hundred years that a year of two digits may stand for.
+    first_year: int = 1950
+    #: Whether `x` or a check mark means yes.
+    check_marks: bool = False
     flags: tuple[str, str] = ("False", "True")
     #: The spellings of a gap that the user declared.
     gaps: tuple[str, ...] = ()
@@ -41,3 +47,9 @@ class Style:
     def is_clock(self) -> bool:
         """Whether its dates are times of day."""
         return (self.date_format or "").startswith(("%H:%M", "%I:%M"))
+
+
+def spelled_like(word: str) -> tuple[str, ...]:
+    """The pair of flag words that has this one, in its letter case; empty if none has."""
+    case = str.upper if word.isupper() else str.lower if word.islower() else str.title
+    return next((tuple(map(case, pair)) for pair in FLAG_WORDS if word.lower() in pair), ())

@@ -18,7 +18,7 @@ from fitgate_expectations.table.columns import ORDERED, Column, Kind
 from fitgate_expectations.table.conventions import Conventions
 from fitgate_expectations.table.guessing import AmbiguousError, evident_marks, guess
 from fitgate_expectations.table.remarks import unit_remarks
-from fitgate_expectations.table.styles import FLAG_WORDS, Style
+from fitgate_expectations.table.styles import Style, spelled_like
 from fitgate_expectations.table.text import all_match, among, present, to_series, without
 from fitgate_expectations.threads import in_threads
 from fitgate_expectations.wording import counted
@@ -244,9 +244,7 @@ class Inference:
         spelled = without(words, column.are_gaps(words))
         if not all_match(spelled, "(?i:true|false)"):
             return None
-        example = next(iter(spelled.drop_null().to_pylist()), "True")
-        case = str.upper if example.isupper() else str.lower if example.islower() else str.title
-        false, true = map(case, FLAG_WORDS[0])
+        false, true = spelled_like(next(iter(spelled.drop_null().to_pylist()), "True"))
         return column.read(words).cast(pa.bool_()), replace(column.style, flags=(false, true))
 
     def _take_as_written(self, name: str, text: _Text) -> None:

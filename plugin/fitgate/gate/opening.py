@@ -39,7 +39,7 @@ def open_table(table: Any, settings: Settings, like: Mapping[str, Column] | None
         options = ReadOptions(**settings.pick("Reading"), kinds=declared_kinds(settings))
         source = read_source(table, options)
     given = source.frame if source else table if is_spark_frame(table) else as_frame(table)
-    as_read = source.settled.columns if source else like or {}
+    as_read = {**(like or {}), **(source.settled.columns if source else {})}
     conventions = Conventions(
         settings.gaps, settings.decimal, settings.date_format, settings.target, as_read
     )

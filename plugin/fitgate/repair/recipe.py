@@ -20,9 +20,9 @@ from fitgate.repair.steps.computing import Computing
 from fitgate.repair.steps.read import NewDataWarning as NewDataWarning
 from fitgate.repair.steps.read import Read
 from fitgate_expectations.errors import FitgateError, suggestion
-from fitgate_expectations.table.columns import UNSEEN, Column, Kind
+from fitgate_expectations.table.columns import Column, Kind
 from fitgate_expectations.table.frames import as_frame, column_names, is_spark_frame
-from fitgate_expectations.wording import counted, listed, option
+from fitgate_expectations.wording import listed, option
 
 
 @dataclass(eq=False)  # not frozen, since a Pipeline sets attributes on its steps
@@ -85,7 +85,9 @@ class Recipe(FrozenTransformer):
             frame = frame if step is reading else step.transform(frame)
         positions = {name: position for position, name in enumerate(column_names(frame))}
         kept = [positions[name] for name in self.outputs if name in positions]
-        return reading.with_trained_dtypes(frame.take(kept, axis=1))
+        are_all = kept == list(range(len(positions)))
+        frame = frame.copy(deep=False) if are_all else frame.take(kept, axis=1)
+        return reading.with_trained_dtypes(frame)
 
     def read(self, path: str | PathLike[str], **options: Any) -> Source:
         """A file of new data, with each column read as the training table's was."""
@@ -138,16 +140,17 @@ class Recipe(FrozenTransformer):
             )
 
     def _warn_of_surprises(self, frame: pd.DataFrame, labels: dict[str, Any]) -> None:
+        is_batch = len(frame) > 1
         for column in self.needed:
-            if column.kind is not Kind.CATEGORY and len(frame) < 2:
-                continue
-            values = column.encode(frame[labels[column.name]])
-            unseen = np.count_nonzero(values == UNSEEN) if column.kind is Kind.CATEGORY else 0
-            if unseen:
-                level = "a rare or unseen level" if column.pooled else "an unseen level"
-                message = f"{column.name!r} has {level} in {counted(int(unseen), 'row')}."
-                warnings.warn(f"{message} It is kept as it is.", NewDataWarning, stacklevel=3)
-            elif len(frame) > 1 and column.name in self.outputs and np.isnan(values).all():
+            if column.kind is Kind.CATEGORY:
+                self._reading.warn_of_levels(column, frame[labels[column.name]])
+            may_be_empty = is_batch and column.name in self.outputs
+            if may_be_empty and _is_empty(column, frame[labels[column.name]]):
                 fills = any(step.name == "impute" for step in self.steps)
                 fate = "Every cell is filled." if fills else "It is kept as it is."
                 warnings.warn(f"{column.name!r} is empty. {fate}", NewDataWarning, stacklevel=3)
+
+
+def _is_empty(column: Column, series: pd.Series) -> bool:
+    """The first cells settle most columns."""
+    return all(np.isnan(column.encode(part)).all() for part in (series.iloc[:64], series))

@@ -23,7 +23,8 @@ class SqlColumn(NamedTuple):
     """What to select for a column, and conditions on its cells.
 
     A `certain` cell is a gap whatever the column holds, and some of those are `infinite`. A
-    `doubtful` one is a gap in some columns, and a `ticked` one may stand in a tick box.
+    `doubtful` one is a gap in some columns, and a `ticked` one may stand in a tick box. One that
+    is known to be `text` may be unreadable.
     """
 
     cell: Expression
@@ -31,6 +32,7 @@ class SqlColumn(NamedTuple):
     doubtful: Expression
     infinite: Expression
     ticked: Expression
+    text: Expression
 
 
 def sql_column(name: str, dialect: str, type_code: object, gaps: Sequence[str] = ()) -> SqlColumn:
@@ -45,7 +47,7 @@ def sql_column(name: str, dialect: str, type_code: object, gaps: Sequence[str] =
     blank = trimmed.is_(None) | _among(trimmed, BLANKS)  # to Oracle, empty text is null
     doubtful = _among(word, (*VALUE_GAPS[len(BLANKS) :], *_INFINITE))
     ticked = _among(word, ("1.0", *(tick for tick in TICKS if tick.isascii())))
-    column = SqlColumn(cell, blank, doubtful, sa.false(), ticked)
+    column = SqlColumn(cell, blank, doubtful, sa.false(), ticked, sa.false())
     if dialect == "postgresql":
         column = _postgresql(column, type_code)
     elif dialect == "sqlite":
@@ -65,7 +67,8 @@ def _postgresql(column: SqlColumn, type_code: object) -> SqlColumn:
         infinite = _among(number, ["Infinity", "-Infinity"])
         gap = cell.is_(None) | _among(number, ["NaN"]) | infinite
         return column._replace(certain=gap, doubtful=sa.false(), infinite=infinite)
-    return column._replace(cell=sa.cast(cell, sa.Text))  # JSON, for one, cannot be grouped as it is
+    # JSON, for one, cannot be grouped as it is.
+    return column._replace(cell=sa.cast(cell, sa.Text), text=cell.is_not(None))
 
 
 def _sqlite(column: SqlColumn) -> SqlColumn:
@@ -74,7 +77,8 @@ def _sqlite(column: SqlColumn) -> SqlColumn:
     is_text = sa.func.typeof(cell) == _constant("text")
     infinite = ~is_text & cell.in_([sa.literal_column("9e999"), sa.literal_column("-9e999")])
     certain = cell.is_(None) | (is_text & column.certain) | infinite
-    return column._replace(certain=certain, doubtful=is_text & column.doubtful, infinite=infinite)
+    doubtful = is_text & column.doubtful
+    return column._replace(certain=certain, doubtful=doubtful, infinite=infinite, text=is_text)
 
 
 def _among(cell: Expression, words: Iterable[str]) -> Expression:

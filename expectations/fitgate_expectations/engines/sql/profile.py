@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 #: The most cells that are read from a database.
 MAX_CELLS = 100_000_000
 _BATCH_CELLS = 250_000
-# Each column takes three results, and PostgreSQL allows a query 1,664.
+# Each column takes four results, and PostgreSQL allows a query 1,664.
 _COLUMNS_PER_QUERY = 250
 _BITS_PER_INTEGER = 30
 _MOST_DESCRIBED_VALUES = 2_000
@@ -150,27 +150,31 @@ class SqlProfile(Profile):
         for part in blocks(len(new), _COLUMNS_PER_QUERY):
             columns = (self._sql[name] for name in new[part])
             conditions = [
-                met for sql in columns for met in (sql.certain, sql.infinite, sql.doubtful)
+                met
+                for sql in columns
+                for met in (sql.certain, sql.infinite, sql.doubtful, sql.text)
             ]
             counts = [sa.func.count(sa.case((met, sa.literal_column("1")))) for met in conditions]
-            found = np.array(self._rows(self._select(*counts))[0], int).reshape(-1, 3).tolist()
+            found = np.array(self._rows(self._select(*counts))[0], int).reshape(-1, 4).tolist()
             for name, counted_cells in zip(new[part], found, strict=True):
                 self._gaps[name] = self._settled(name, *counted_cells)
         return {name: self._gaps[name] for name in names}
 
-    def _settled(self, name: str, certain: int, infinite: int, doubtful: int) -> _Gaps:
+    def _settled(self, name: str, certain: int, infinite: int, doubtful: int, text: int) -> _Gaps:
         """The certain gaps, and those of the doubtful cells that this column reads as gaps."""
         sql = self._sql[name]
         if certain + doubtful >= LEAST_UNTICKED * self.row_count and self._is_tick_box(name):
             return _Gaps(0, 0, sa.false())
-        if not doubtful:
+        may_be_unreadable = text and self._column(name).kind in ORDERED
+        if not (doubtful or may_be_unreadable):
             return _Gaps(certain, infinite, sql.certain)
         column = self._column(name)
-        found, rows = self._counted(name, SPARE_VALUES, sql.doubtful & ~sql.certain)
+        in_doubt = sql.doubtful | sql.text if may_be_unreadable else sql.doubtful
+        found, rows = self._counted(name, MAX_CELLS, in_doubt & ~sql.certain)
         gaps = np.isnan(column.encode(found))
         if column.kind in ORDERED:
             infinite += int(rows[np.isinf(column.floats(found))].sum())
-        condition = sql.certain | sql.cell.in_(found[gaps].tolist())
+        condition = sql.certain | sql.cell.in_(found[gaps].head(SPARE_VALUES).tolist())
         return _Gaps(certain + int(rows[gaps].sum()), infinite, condition)
 
     def _is_tick_box(self, name: str) -> bool:

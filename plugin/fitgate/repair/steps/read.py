@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 
 from fitgate.core.decisions import Decision
@@ -14,10 +15,9 @@ from fitgate.gate.opening import declared_kinds, numeric_target, with_yes_no_tar
 from fitgate.repair.draft import Draft
 from fitgate.repair.steps.base import Step
 from fitgate_expectations.checks.unreadable import UNREADABLE
-from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.findings import Finding
 from fitgate_expectations.table import cells, conforming, dates
-from fitgate_expectations.table.columns import FEATURES, Column, Kind
+from fitgate_expectations.table.columns import FEATURES, UNSEEN, Column, Kind
 from fitgate_expectations.table.frames import column_names
 from fitgate_expectations.wording import counted
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # How values are spelled carries over to new files; a sheet or a title row belongs to one file.
 _SPELLINGS = ("gaps", "decimal", "date_format")
+_BY_CHANCE = 0.01
 
 
 class NewDataWarning(UserWarning):
@@ -59,6 +60,8 @@ class Read(Step):
     keeps_dtypes: bool = True
     #: False for a repair of format 1, which does not know how its numbers and dates were spelled.
     knows_styles: bool = True
+    #: For each category with rare levels, the share of the training rows that had one.
+    rare_shares: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, draft: Draft) -> Self:
@@ -67,10 +70,11 @@ class Read(Step):
         strays = profile.unreadable_cells([column.name for column in found])
         counts = {name: unreadable.cell_count for name, unreadable in strays.items()}
         sample = profile.in_memory(profile.names)
-        columns, changed, decisions = [], [], []
+        columns, changed, decisions, rare_shares = [], [], [], {}
         for described in found:
-            column = _with_output_type(described, sample, described.name in counts)
-            series = sample.evidence(column.name)
+            series = sample.evidence(described.name)
+            is_target = described.name == settings.target
+            column = _with_output_type(described, series, described.name in counts, is_target)
             is_changed = conforming.conformed(column, series) is not series
             unseen_gaps = column.style.gaps and not profile.at_hand()
             if is_changed or unseen_gaps or column.name in counts:
@@ -78,6 +82,9 @@ class Read(Step):
             if reason := _reason(column, described, counts.get(column.name), is_changed):
                 decisions.append(Decision(cls.name, "note", column.name, reason))
             columns.append(column.shareable())
+            if column.rare:
+                codes = column.shareable().encode(sample.series(column.name))
+                rare_shares[column.name] = float(np.mean(codes == UNSEEN))
         if changed:
             with warnings.catch_warnings(action="ignore", category=NewDataWarning):
                 draft.apply(cls((), None, None, tuple(changed), tuple(counts)))
@@ -85,11 +92,11 @@ class Read(Step):
             columns = [column for column in columns if column.name != settings.target]
             columns.append(numeric_target(settings.target, profile.conventions))
         read = (settings.target, settings.positive_above, tuple(columns), tuple(counts))
-        return cls(tuple(decisions), *read, keeps_dtypes=not draft.numeric)
+        return cls(tuple(decisions), *read, keeps_dtypes=not draft.numeric, rare_shares=rare_shares)
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         changed = {}
-        for position, column, dtype in self._found(frame):
+        for position, column, dtype in _found(self.columns, frame):
             if not conforming.is_as_trained(column, dtype):
                 series = frame.iloc[:, position]
                 if (new := self.conformed(column, series)) is not series:
@@ -112,7 +119,7 @@ class Read(Step):
         # What the file left as text must be judged in the style that it was read in.
         changed = {
             position: self.conformed(as_read, source.frame.iloc[:, position])
-            for position, column, dtype in self._found(source.frame)
+            for position, column, dtype in _found(self.columns, source.frame)
             if (as_read := source.settled.columns.get(column.name))
             and as_read.dtype
             and isinstance(dtype, pd.StringDtype)
@@ -133,12 +140,28 @@ class Read(Step):
             warnings.warn(message, NewDataWarning, stacklevel=4)
         return conforming.conformed(column, series)
 
+    def warn_of_levels(self, column: Column, series: pd.Series) -> None:
+        """Warn of unknown levels, unless the training table's rare ones would be as many."""
+        if not (unseen := int(np.count_nonzero(column.encode(series) == UNSEEN))):
+            return
+        if share := self.rare_shares.get(column.name):
+            from scipy.special import bdtrc
+
+            if bdtrc(unseen - 1, len(series), share) > _BY_CHANCE:
+                return
+        level = "a rare or unseen level" if column.pooled else "an unseen level"
+        message = f"{column.name!r} has {level} in {counted(unseen, 'row')}. It is kept as it is."
+        warnings.warn(message, NewDataWarning, stacklevel=4)
+
     def with_trained_dtypes(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Repaired rows, with integers and booleans again where a gap had made floats of them."""
+        whole = [c for c in self.columns if c.dtype[:3].lower() in ("int", "uin", "boo")]
+        if not (whole and self.keeps_dtypes):
+            return frame
         changed = {
             position: conforming.with_trained_dtype(column, frame.iloc[:, position])
-            for position, column, dtype in (self._found(frame) if self.keeps_dtypes else ())
-            if column.dtype[:3].lower() in ("int", "uin", "boo") and str(dtype) != column.dtype
+            for position, column, dtype in _found(whole, frame)
+            if str(dtype) != column.dtype
         }
         return _with_columns(frame, changed)
 
@@ -157,7 +180,9 @@ class Read(Step):
 
     def restricted_to(self, names: Collection[str]) -> Self:
         columns = tuple(column for column in self.columns if column.name in names)
-        return replace(self, columns=columns, lenient=tuple(n for n in self.lenient if n in names))
+        lenient = tuple(name for name in self.lenient if name in names)
+        shares = {name: share for name, share in self.rare_shares.items() if name in names}
+        return replace(self, columns=columns, lenient=lenient, rare_shares=shares)
 
     def state(self) -> dict[str, Any]:
         return {**super().state(), "columns": [column.to_state() for column in self.columns]}
@@ -171,12 +196,14 @@ class Read(Step):
     def _target(self) -> Column | None:
         return next((column for column in self.columns if column.name == self.target), None)
 
-    def _found(self, frame: pd.DataFrame) -> Iterator[tuple[int, Column, object]]:
-        positions = {name: position for position, name in enumerate(column_names(frame))}
-        dtypes = frame.dtypes.tolist()
-        for column in self.columns:
-            if (position := positions.get(column.name)) is not None:
-                yield position, column, dtypes[position]
+
+def _found(columns: Iterable[Column], frame: pd.DataFrame) -> Iterator[tuple[int, Column, object]]:
+    """The position and the dtype of each of the columns that the frame has."""
+    positions = {name: position for position, name in enumerate(column_names(frame))}
+    dtypes = frame.dtypes.tolist()
+    for column in columns:
+        if (position := positions.get(column.name)) is not None:
+            yield position, column, dtypes[position]
 
 
 def _with_columns(frame: pd.DataFrame, changed: Mapping[int, pd.Series]) -> pd.DataFrame:
@@ -187,19 +214,23 @@ def _with_columns(frame: pd.DataFrame, changed: Mapping[int, pd.Series]) -> pd.D
     return frame
 
 
-def _with_output_type(column: Column, sample: FrameProfile, has_strays: bool) -> Column:
+def _with_output_type(
+    column: Column, series: pd.Series, has_strays: bool, is_target: bool
+) -> Column:
     """Text stays text only if any program would read it alike: plain numbers, and ISO dates."""
     if column.dtype or column.kind is Kind.CATEGORY or column.levels:
         return column
-    series, style = sample.evidence(column.name), column.style
+    style = column.style
     if column.kind is Kind.DATE:
         is_plain = dates.is_iso(style) or style.is_clock
         stays = not cells.holds_numbers(series) and is_plain and (style.is_clock or not has_strays)
     else:
         stays = conforming.is_plain(column, series) and not (has_strays or column.tick_box)
-    if stays:
+    if stays and not is_target:
         return column
     values = column.values(cells.distinct(series)[1])
+    if stays and values.dropna().is_unique:  # or `1` and `1.0` would be two classes to a model
+        return column
     if column.kind is Kind.DATE:
         return replace(column, dtype=str(values.dtype))
     if values.dtype.kind == "b":
