@@ -100,7 +100,7 @@ def choose_cuts(ascending: Floats) -> Floats:
         [_rounded(*pair) for pair in zip(means.tolist(), spans.tolist(), strict=True)]
     )
     for at in np.flatnonzero(_rows_on(ascending, rounded)):
-        rounded[at] = _rounded(rounded[at], spans[at] / 100)
+        rounded[at] = _rounded(means[at], spans[at] / 10)
     return np.unique(np.concatenate([ascending[positions[shared]], rounded]))
 
 
