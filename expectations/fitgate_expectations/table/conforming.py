@@ -1,6 +1,7 @@
 """Gives a column of new data the types and the spellings that its training column had."""
 
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from fitgate_expectations.table.text import all_match, without
 from fitgate_expectations.wording import counted, option
 
 _FEW_ROWS = 200
+# NumPy spells a dtype so slowly that a served row would feel it.
+_name_of = cache(str)
 
 
 def refusal(column: Column, series: pd.Series, rows: Ints) -> FitgateError:
@@ -54,7 +57,7 @@ def is_as_trained(column: Column, dtype: object) -> bool:
     """Whether the dtype alone shows that `conformed` would change nothing."""
     if column.kind is Kind.CATEGORY or column.style.gaps or column.tick_box:
         return False
-    return str(dtype) == column.dtype
+    return (_name_of(dtype) if isinstance(dtype, np.dtype) else str(dtype)) == column.dtype
 
 
 def conformed(column: Column, series: pd.Series) -> pd.Series:

@@ -31,6 +31,8 @@ ANY_NUMBER = rf"[-+]?({_SIGN} *|{_MONEY_CODE} +)?-?{_DIGITS}([KkMB])??({_UNIT})?
 _BRACKETED = rf"({_SIGN})? *\((.*\d.*)\)|(.*\d)-"
 #: A number as programs write it.
 PLAIN = r"[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))"
+#: An integer that keeps every character as an `int64`.
+EXACT_INTEGER = r"0|-?[1-9]\d{0,17}"
 ZERO_PADDED = r"[+-]?0\d.*"
 
 

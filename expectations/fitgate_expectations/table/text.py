@@ -53,8 +53,10 @@ def to_series(values: pa.Array | pa.ChunkedArray) -> pd.Series:
     if values.null_count and pa.types.is_boolean(values.type):
         return values.to_pandas(types_mapper=lambda _: pd.BooleanDtype())
     if values.null_count and pa.types.is_integer(values.type):
-        dtype = pd.array(np.empty(0, values.type.to_pandas_dtype())).dtype
-        return values.to_pandas(types_mapper=lambda _: dtype)
+        whole, gaps = (
+            np.require(part, requirements="W") for part in (values.fill_null(0), values.is_null())
+        )
+        return pd.Series(pd.arrays.IntegerArray(whole, gaps), copy=False)
     series = values.to_pandas()
     # A view of Arrow's memory is read-only, and users expect to edit their frame.
     is_view = isinstance(series.dtype, np.dtype) and not values.null_count

@@ -14,11 +14,12 @@ import pyarrow.compute as pc
 from fitgate.files.layout import distinct_names
 from fitgate.files.options import ReadOptions
 from fitgate.files.rows import text_batches, within_limits
-from fitgate.files.source import Grid, Notes, Style
+from fitgate.files.source import Grid, Notes
 from fitgate.files.spelling import Cells, Speller, decoded, is_date, is_number, spell
 from fitgate.files.streams import read_lines
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import MAX_COLUMNS, require_size
+from fitgate_expectations.table.styles import Style
 from fitgate_expectations.wording import counted
 
 _MOST_NOMINAL_LEVELS = 100

@@ -1,9 +1,8 @@
-"""Small operations on Arrow text."""
+"""Moves between Arrow arrays, their bytes and pandas."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 
@@ -12,11 +11,6 @@ def offsets_and_bytes(text: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uin
     _, offsets, data = text.buffers()
     bounds = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
     return bounds - bounds[0], np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
-
-
-def matches(text: pa.Array, pattern: str) -> pa.Array:
-    """Which cells are the pattern from end to end."""
-    return pc.match_substring_regex(text, f"^(?:{pattern})$")
 
 
 def from_series(series: pd.Series) -> pa.Array:

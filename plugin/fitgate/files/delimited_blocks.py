@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from io import BufferedIOBase
 from itertools import chain, count, repeat
 from threading import Lock
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -18,8 +18,9 @@ from fitgate_expectations.threads import blocks, in_threads
 
 _BLOCK_BYTES = 4 << 20
 _BLOCKS_AT_ONCE = 16
-_CACHED_BYTES = 1 << 19
+_CACHED_BYTES = 1 << 16
 
+Letters = NDArray[np.uint8]
 #: The rows of a block, or None unless each of its lines is plainly a row.
 Parsed = Sequence[pa.RecordBatch] | None
 
@@ -34,21 +35,22 @@ class BlockParser:
     numbers: Mapping[str, pa.DataType] = field(default_factory=dict)
     gap_words: Collection[str] = ()
 
-    def parse_all(self, stream: IO[bytes]) -> Iterator[tuple[int, Parsed]]:
+    def parse_all(self, stream: BufferedIOBase) -> Iterator[tuple[int, Parsed]]:
         """The size and the rows of each block. The first is short, and is parsed alone."""
         # Each column of each block costs a few calls, so wide tables get larger blocks.
         scale = min(8, 1 + len(self.layout.names) // 125)
         turns, reading = count(), Lock()
 
         def parse_next(size: int) -> tuple[int, int, Parsed]:
+            # Arrow's pool reuses its pages. Fresh ones for each block cost a third of the time.
+            room = memoryview(pa.allocate_buffer(size + _BLOCK_BYTES)).cast("B")
             with reading:
-                turn, start, end = next(turns), stream.read(size), stream.readline(_BLOCK_BYTES)
-            block = b"".join((start, end))
-            return (
-                turn,
-                len(block),
-                self._parse(block) if block and len(end) < _BLOCK_BYTES else None,
-            )
+                turn, filled = next(turns), stream.readinto(room[:size])
+                end = stream.readline(_BLOCK_BYTES)
+            room[filled : filled + len(end)] = end
+            block = np.frombuffer(room, np.uint8, filled + len(end))
+            is_whole = len(block) and len(end) < _BLOCK_BYTES
+            return turn, len(block), self._parse(block) if is_whole else None
 
         full = [_BLOCK_BYTES * scale] * (_BLOCKS_AT_ONCE // scale)
         for sizes in chain([[full[0] // 4]], repeat(full)):
@@ -57,7 +59,7 @@ class BlockParser:
                     return
                 yield size, batches
 
-    def _parse(self, block: bytes) -> Parsed:
+    def _parse(self, block: Letters) -> Parsed:
         """The rows, as text if any number is in doubt."""
         table = self._table(block, self.numbers) if self.numbers else None
         if table is None or self._hides_text(block, table):
@@ -66,9 +68,9 @@ class BlockParser:
             return None
         # Arrow lets a stray quote swallow the rows after it, and the block may end inside a cell.
         text = (chunk for c in table.columns if c.type == pa.string() for chunk in c.chunks)
-        return None if b'"' in block and any(map(_has_line_break, text)) else table.to_batches()
+        return None if any(map(_has_line_break, text)) else table.to_batches()
 
-    def _table(self, block: bytes, numbers: Mapping[str, pa.DataType]) -> pa.Table | None:
+    def _table(self, block: Letters, numbers: Mapping[str, pa.DataType]) -> pa.Table | None:
         names = self.layout.names
         try:
             return csv.read_csv(
@@ -80,7 +82,7 @@ class BlockParser:
                     invalid_row_handler=lambda row: "skip" if self.is_filler(row.text) else "error",
                 ),
                 csv.ConvertOptions(
-                    check_utf8=not block.isascii(),
+                    check_utf8=bool(block.max() > 127),
                     column_types={**dict.fromkeys(names, pa.string()), **numbers},
                     null_values=["", *self.gap_words],
                 ),
@@ -88,21 +90,21 @@ class BlockParser:
         except pa.ArrowInvalid:
             return None
 
-    def _hides_text(self, block: bytes, table: pa.Table) -> bool:
+    def _hides_text(self, block: Letters, table: pa.Table) -> bool:
         """Whether a number may have been a code, or a row of numbers no row of data."""
         if any(may_hold_decoration(batch, self.layout.header) for batch in table.to_batches()):
             return True
-        letters, separator = np.frombuffer(block, np.uint8), ord(self.separator)
-        if not len(zeros := _leading_zeros(letters, separator)):
+        separator = ord(self.separator)
+        if not len(zeros := _leading_zeros(block, separator)):
             return False
-        ends = np.flatnonzero((letters == separator) | (letters == ord("\n")))
-        if len(ends) + (not block.endswith(b"\n")) != table.num_rows * table.num_columns:
+        ends = np.flatnonzero((block == separator) | (block == ord("\n")))
+        if len(ends) + (block[-1] != ord("\n")) != table.num_rows * table.num_columns:
             return True  # such as with a separator in quotes, so the columns cannot be counted
         columns = np.unique(np.searchsorted(ends, zeros) % table.num_columns)
         return any(table.column_names[column] in self.numbers for column in columns)
 
 
-def _leading_zeros(letters: NDArray[np.uint8], separator: int) -> NDArray[np.intp]:
+def _leading_zeros(letters: Letters, separator: int) -> NDArray[np.intp]:
     """Where 007 or 0x7 starts after a separator, a space, a quote or a sign. Arrow reads 7."""
     found = [np.flatnonzero(letters[:-1][:1] == ord("0"))]  # nothing stands before the first cell
     for part in blocks(len(letters) - 2, _CACHED_BYTES):

@@ -17,13 +17,12 @@ from fitgate_expectations.table import dates, gaps
 from fitgate_expectations.table.columns import ORDERED, Column, Kind
 from fitgate_expectations.table.conventions import Conventions
 from fitgate_expectations.table.guessing import AmbiguousError, evident_marks, guess
+from fitgate_expectations.table.numerals import EXACT_INTEGER
 from fitgate_expectations.table.remarks import unit_remarks
 from fitgate_expectations.table.styles import Style, spelled_like
 from fitgate_expectations.table.text import all_match, among, present, to_series, without
 from fitgate_expectations.threads import in_threads
 from fitgate_expectations.wording import counted
-
-_EXACT_INTEGER = r"0|-?[1-9]\d{0,17}"
 
 
 class _Text:
@@ -48,11 +47,6 @@ class Inference:
         self.conventions = Conventions(
             options.gaps, options.decimal, options.date_format, separator=grid.separator
         )
-
-    @property
-    def styles(self) -> dict[str, Style]:
-        """How each column spells its values."""
-        return {n: self.columns[n].style if n in self.columns else Style() for n in self.series}
 
     def frame(self) -> pd.DataFrame:
         """Read the grid, and type every column."""
@@ -196,11 +190,7 @@ class Inference:
             return
         typed = self._values(column, text.words)
         if typed is None:
-            if column.kind is Kind.CATEGORY:
-                self._take_words(name, without(text.words, column.are_gaps(text.words)), text)
-            else:
-                blank = among(text.words, gaps.among_words(column.style.gaps))
-                self._take_words(name, without(text.words, blank), text)
+            self._take_words(name, without(text.words, among(text.words, column.gap_words)), text)
             self.columns[name] = replace(column, dtype="")
             return
         values, style = typed
@@ -250,7 +240,7 @@ class Inference:
     def _take_as_written(self, name: str, text: _Text) -> None:
         """An id or a code is text, unless integers would keep every one of its characters."""
         words = without(text.words, among(text.words, (*gaps.BLANKS, *self._gaps(name))))
-        if name not in self.kept_as_text and all_match(words, _EXACT_INTEGER):
+        if name not in self.kept_as_text and all_match(words, EXACT_INTEGER):
             self.series[name] = _as_series(words.cast(pa.int64()).take(text.codes))
         else:
             self._take_words(name, words, text)

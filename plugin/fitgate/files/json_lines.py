@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from fitgate.files.layout import distinct_names
 from fitgate.files.options import ReadOptions
-from fitgate.files.source import Grid, Notes, Style
+from fitgate.files.source import Grid, Notes
 from fitgate.files.spelling import Cells, Speller, is_number, spell
 from fitgate.files.streams import read_lines
 from fitgate_expectations.errors import FitgateError
@@ -22,6 +22,7 @@ from fitgate_expectations.limits import (
     require_cell_size,
     require_size,
 )
+from fitgate_expectations.table.styles import Style
 
 _BATCH_ROWS = 20_000
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")

@@ -1,7 +1,7 @@
 """What a file cannot say about itself."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -9,7 +9,6 @@ import pandas as pd
 from fitgate_expectations.defaults import COLUMN_KINDS
 from fitgate_expectations.errors import FitgateError, require_choice
 from fitgate_expectations.table.columns import Column
-from fitgate_expectations.table.gaps import declared_for
 from fitgate_expectations.wording import option
 
 
@@ -72,10 +71,6 @@ class ReadOptions:
         if self.separator in ("tab", r"\t"):
             object.__setattr__(self, "separator", "\t")
         self._require_valid()
-
-    def gaps_by_column(self, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
-        """The extra spellings of a gap that apply to each column."""
-        return {name: declared_for(name, self.gaps) for name in names}
 
     def _require_valid(self) -> None:
         require_choice(option("decimal"), self.decimal, (None, ".", ","))

@@ -20,7 +20,8 @@ from fitgate.files.spelling import decoded
 from fitgate_expectations.errors import FitgateError
 from fitgate_expectations.limits import require_size
 from fitgate_expectations.table.frames import column_names
-from fitgate_expectations.table.gaps import without_numbers
+from fitgate_expectations.table.gaps import declared_for, without_numbers
+from fitgate_expectations.table.numerals import EXACT_INTEGER
 from fitgate_expectations.table.text import among, to_series, without
 from fitgate_expectations.threads import in_threads
 
@@ -28,7 +29,7 @@ from fitgate_expectations.threads import in_threads
 _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _PARTITION_TYPES = {
-    r"0|-?[1-9]\d{0,17}": pa.int64(),
+    EXACT_INTEGER: pa.int64(),
     r"-?(0|[1-9]\d{0,14})(\.\d+([eE][+-]?\d+)?)?": pa.float64(),
     r"(?i)true|false": pa.bool_(),
     r"\d{4}-\d\d-\d\d": pa.date32(),
@@ -62,7 +63,7 @@ def read(path: Path, options: ReadOptions) -> Source:
     if keys and set(names) <= saved_as.keys():  # pandas remembers where the keys stood
         names = [name for name in saved_as if name in remaining]
     schema = pa.schema([(name, remaining[name].type) for name in names])
-    gaps = options.gaps_by_column(names)
+    gaps = {name: declared_for(name, options.gaps) for name in names}
     del table, tables, keys  # each column is freed once it is converted
     columns = {
         name: _series(name, remaining.pop(name), saved_as.get(name, {}), gaps[name])

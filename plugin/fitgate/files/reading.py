@@ -61,9 +61,9 @@ def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
 
     Examples
     --------
-    >>> with TemporaryDirectory() as folder:
-    ...     _ = Path(folder, "shop.csv").write_text("zip;price\\n007;1,5\\n012;unknown\\n")
-    ...     read_table(f"{folder}/shop.csv", gaps=["unknown"])
+    >>> import fitgate, pathlib
+    >>> _ = pathlib.Path("shop.csv").write_text("zip;price\\n007;1,5\\n012;unknown\\n")
+    >>> fitgate.read_table("shop.csv", gaps=["unknown"])
        zip  price
     0  007    1.5
     1  012    NaN
@@ -83,9 +83,10 @@ def read_source(path: PathLike, options: ReadOptions = ReadOptions()) -> Source:
 
     Examples
     --------
-    >>> with TemporaryDirectory() as folder:
-    ...     _ = Path(folder, "ages.csv").write_text("Our customers\\n\\nid,age\\n1,31\\n2,45\\n")
-    ...     read_source(f"{folder}/ages.csv").notes
+    >>> from pathlib import Path
+    >>> from fitgate.files import read_source
+    >>> _ = Path("ages.csv").write_text("Our customers\\n\\nid,age\\n1,31\\n2,45\\n")
+    >>> read_source("ages.csv").notes
     ('Skipped 2 lines above the table.',)
     """
     place = locate(path)
@@ -140,7 +141,7 @@ def _typed(path: Path, grid: Grid, options: ReadOptions, notes: Notes) -> Source
         inference = Inference(grid, options, about_columns)
         frame = inference.frame()
     told = (*notes, *about_columns)
-    return Source(frame, path, told, inference.settled(), grid, inference.styles)
+    return Source(frame, path, told, inference.settled(), grid)
 
 
 def _first_rows(grid: Grid, rows: int) -> Grid:

@@ -9,7 +9,6 @@ import pyarrow as pa
 from fitgate.files.locations import Location
 from fitgate.files.options import ReadOptions
 from fitgate_expectations.table.conforming import conformed
-from fitgate_expectations.table.styles import Style as Style
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,6 @@ class Source:
     notes: tuple[str, ...]
     settled: ReadOptions = field(repr=False)
     grid: Grid | None = field(default=None, repr=False)
-    styles: Mapping[str, Style] = field(default_factory=dict, repr=False)
     schema: pa.Schema | None = field(default=None, repr=False)
     #: The values that the file's text stands for, whatever is later done to `frame` in place.
     as_read: pd.DataFrame = field(init=False, repr=False)

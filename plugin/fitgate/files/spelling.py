@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fitgate.files.arrays import from_series, matches
-from fitgate.files.source import Source, Style
+from fitgate.files.arrays import from_series
+from fitgate.files.source import Source
 from fitgate_expectations.table.frames import column_names
-from fitgate_expectations.table.text import without
+from fitgate_expectations.table.styles import Style
+from fitgate_expectations.table.text import matches, without
 from fitgate_expectations.threads import blocks, in_threads
 
 Rows = NDArray[np.int64]
@@ -140,7 +141,9 @@ class Speller:
         if source and self._grid:
             first = next(iter(self._grid.batches()))[:1000]
             for position, name in enumerate(self.names):
-                if style := source.styles.get(name):
+                if name in source.as_read:
+                    column = source.settled.columns.get(name)
+                    style = column.style if column else Style()
                     self._as_read[name] = values = decoded(source.as_read[name])
                     places = _fewest_places(first[name], style) if is_number(values) else 0
                     self.styles[position] = replace(style, places=places)
