@@ -109,9 +109,25 @@ def test_levels_that_look_like_numbers_stay_the_same_levels(column, recwarn):
     assert not recwarn.list
 
 
-def test_a_code_that_lost_its_zero_is_found_again(recipe):
-    new = pd.DataFrame([ROW] * 3).assign(zip=[2134, None, 60601])
-    assert recipe.transform(new)["zip"].tolist() == ["02134", "missing", "60601"]
+def test_a_code_that_lost_its_zero_is_found_again(column):
+    assert column("zip", pd.array([2134, None, 60601])).tolist() == ["02134", "missing", "60601"]
+    assert column("zip", [2134, None]).tolist() == ["02134", "missing"]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "jsonl"])
+def test_stored_numbers_beside_text_keep_their_values(recipe, suffix, tmp_path):
+    def saved(table):
+        path = tmp_path / f"mixed.{suffix}"
+        if suffix == "xlsx":
+            table.to_excel(path, index=False)
+        else:
+            table.to_json(path, orient="records", lines=True)
+        return path
+
+    new = pd.DataFrame([ROW] * 3).assign(price=["2.500", 1.234, 7])
+    assert recipe.transform(saved(new))["price"].tolist() == [2500, 1.234, 7]
+    train = pd.DataFrame({"price": [2.125, *(f"{n},5" for n in range(30))]})
+    assert fix(saved(train)).data["price"].tolist()[:2] == [2.125, 0.5]
 
 
 def test_a_flag_keeps_its_words(column):

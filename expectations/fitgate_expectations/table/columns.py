@@ -236,6 +236,11 @@ class Column:
             by_word[word] = float(code)
             if self.style.any_case or word.lower() in FLAG_WORDS[0]:
                 by_word.setdefault(cells.caseless(word), float(code))
+        digits = {word: by_word[word] for word in words if word.isdecimal()}
+        if len(set(map(len, digits))) == 1 and not any("." in word for word in words):
+            for word, found in digits.items():  # as a spreadsheet or pandas saves them again
+                number_text = word.lstrip("0") or "0"
+                by_word |= {number_text: found, f"{number_text}.0": found}
         by_number: dict[float, float] = {}
         for code in np.flatnonzero(matches(pa.array(words, pa.string()), numerals.PLAIN)).tolist():
             number = float(words[code])

@@ -70,11 +70,13 @@ def read(text: pa.Array, style: Style) -> pa.Array:
     """
     own, iso = _with_any_time(style.date_format), [] if style.is_clock else ["ISO8601"]
     moments = pa.nulls(len(text), pa.timestamp("us", "UTC"))
-    for is_tidied, date_format in product((False, True), iso + own if is_iso(style) else own + iso):
-        if (unread := without(text, present(moments))).null_count == len(text):
+    formats = iso + own if is_iso(style) else own + iso
+    for attempt, date_format in enumerate(formats[:1] + formats):
+        if (text := without(text, present(moments))).null_count == len(text):
             break
-        cells = _tidied(unread) if is_tidied else unread
-        moments = pc.coalesce(moments, _parsed(cells, date_format, style.first_year))
+        if attempt == 1:  # cells are first tried as they are, since a given format may need that
+            text = _tidied(text)
+        moments = pc.coalesce(moments, _parsed(text, date_format, style.first_year))
     zoned = re.search(r"(%z|Z|\+00(:?00)?)$", style.date_format or "")
     return moments if zoned else moments.cast(pa.timestamp("us"))
 

@@ -176,18 +176,21 @@ class Inference:
         date_format = self.grid.date_formats.get(name) or self.options.date_format
         if date_format and not style.is_clock:
             style = replace(style, date_format=date_format)
-        decimal = "." if self._has_own_numbers(name) else self.options.decimal or style.decimal
+        is_stored = self.grid.storage.get(name) == "number"
+        decimal = "." if is_stored else self.options.decimal or style.decimal
         return replace(column, style=replace(style, decimal=decimal, gaps=self._gaps(name)))
-
-    def _has_own_numbers(self, name: str) -> bool:
-        """Whether the format keeps numbers apart from text, and so gave them a decimal point."""
-        return self.grid.separator is None and self.grid.storage.get(name) != "text"
 
     def _take(self, name: str, text: _Text) -> None:
         column = self._known(name) or (None if self._stays_text(name) else self._guess(name, text))
         if column is None:
             self._take_as_written(name, text)
             return
+        is_mixed = column.kind is Kind.NUMBER and name in self.grid.text_with_points
+        if is_mixed and column.style.decimal == ",":  # a stored 1.234 is not 1234
+            are_text = among(text.words, self.grid.text_with_points[name])
+            text.words = pc.if_else(
+                are_text, text.words, pc.replace_substring(text.words, ".", ",")
+            )
         typed = self._values(column, text.words)
         if typed is None:
             self._take_words(name, without(text.words, among(text.words, column.gap_words)), text)

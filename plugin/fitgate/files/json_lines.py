@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from fitgate.files.layout import distinct_names
 from fitgate.files.options import ReadOptions
-from fitgate.files.source import Grid, Notes
+from fitgate.files.source import Grid, Notes, with_points
 from fitgate.files.spelling import Cells, Speller, is_number, spell
 from fitgate.files.streams import read_lines
 from fitgate_expectations.errors import FitgateError
@@ -38,6 +38,7 @@ _STORAGE = {str: "text", _Numeral: "number", dict: "json", list: "json", bool: "
 def read(path: Path, options: ReadOptions, notes: Notes) -> Grid:
     """The values of every key as text. Lists and objects stay JSON."""
     held: defaultdict[str, set[type]] = defaultdict(set)
+    pointed: defaultdict[str, set[str]] = defaultdict(set)
     parts: list[tuple[int, dict[str, pa.Array]]] = []
     records = _records(read_lines(path, options.encoding), options.skip_rows or 0)
     while batch := list(islice(records, _BATCH_ROWS)):
@@ -47,6 +48,7 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Grid:
         for key in keys:
             cells = [record.get(key) for record in batch]
             held[key].update(map(type, cells))
+            pointed[key].update(with_points(cells) if str in held[key] else ())
             columns[key] = pa.array(map(_as_text, cells), pa.string())
         parts.append((len(batch), columns))
     names = distinct_names([key.strip() for key in held], notes)
@@ -54,12 +56,14 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Grid:
         pa.record_batch([columns.get(key, pa.repeat("", rows)) for key in held], names=names)
         for rows, columns in parts
     ]
-    storage = {}
-    for name, types in zip(names, held.values(), strict=True):
+    storage, points = {}, {}
+    for name, (key, types) in zip(names, held.items(), strict=True):
         kinds = {_STORAGE[kind] for kind in types if kind in _STORAGE}
         if len(kinds) == 1:
             storage[name] = kinds.pop()
-    return Grid(names, lambda: batches, storage=storage)
+        elif "number" in kinds:
+            points[name] = pointed[key]
+    return Grid(names, lambda: batches, storage=storage, text_with_points=points)
 
 
 def _records(lines: Iterable[str], skipped: int) -> Iterator[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """A file's cells as text, and the typed table that was made from them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -25,6 +25,8 @@ class Grid:
     unnamed: frozenset[str] = frozenset()
     #: Columns that the format itself stores as "text", "json", "number" or "date".
     storage: Mapping[str, str] = field(default_factory=dict)
+    #: For a column that is stored partly as text and partly as numbers, its text that has a point.
+    text_with_points: Mapping[str, Collection[str]] = field(default_factory=dict)
     #: The levels and the date formats that the file declares.
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     date_formats: Mapping[str, str] = field(default_factory=dict)
@@ -83,6 +85,11 @@ class Notes(dict[str, None]):
 
     def add(self, sentence: str) -> None:
         self[sentence] = None
+
+
+def with_points(cells: Iterable[object]) -> Iterator[str]:
+    """The cells that a format stores as text, and that have a point in them."""
+    return (cell.strip() for cell in cells if type(cell) is str and "." in cell)
 
 
 def text_batch(rows: Sequence[Sequence[str]], names: Sequence[str]) -> pa.RecordBatch:

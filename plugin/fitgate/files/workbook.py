@@ -20,7 +20,7 @@ import python_calamine as calamine
 from fitgate.files.layout import SAMPLE_ROWS, find_layout
 from fitgate.files.options import ReadOptions
 from fitgate.files.rows import data_rows, text_batches
-from fitgate.files.source import Grid, Notes
+from fitgate.files.source import Grid, Notes, with_points
 from fitgate.files.spelling import Cells, Speller, is_date, is_number
 from fitgate_expectations.errors import FitgateError, suggestion
 from fitgate_expectations.limits import MAX_WORKBOOK_BYTES
@@ -53,13 +53,15 @@ def read(path: Path, options: ReadOptions, notes: Notes) -> Grid:
     layout = find_layout(rows[:SAMPLE_ROWS], lines, options, notes)
     body = text_batches(rows[layout.first_row :], layout.names)
     batches = list(data_rows(body, layout.header, options, notes))
-    storage = {}
+    storage, points = {}, {}
     for position, name in enumerate(layout.names, margin):
-        column = (row[position] for row in cells[layout.first_row :])
+        column = [row[position] for row in cells[layout.first_row :]]
         kinds = {_STORAGE.get(type(cell), "other") for cell in column if cell != ""}
         if len(kinds) == 1:
             storage[name] = kinds.pop()
-    return Grid(layout.names, lambda: batches, unnamed=layout.unnamed, storage=storage)
+        elif "number" in kinds:
+            points[name] = set(with_points(column))
+    return Grid(layout.names, lambda: batches, None, layout.unnamed, storage, points)
 
 
 def _choose_sheet(book: Any, wanted: str | int | None, load: Callable[[str], Any]) -> Any:
