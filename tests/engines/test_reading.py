@@ -96,7 +96,7 @@ def test_oracle_is_asked_for_its_own_names_and_for_text_of_a_length():
     @contextmanager
     def execute(query):
         statements.append(str(query.compile(dialect=Result.dialect)))
-        yield Result([(1, 0, 0)] if "CASE" in statements[-1] else [(100,)])
+        yield Result([(1, 0, 0, 0)] if "CASE" in statements[-1] else [(100,)])
 
     @contextmanager
     def connect():
