@@ -41,7 +41,8 @@ class Impute(Step):
 
     @classmethod
     def fit(cls, draft: Draft) -> Self | None:
-        settings, kept = draft.settings, draft.features
+        settings, given = draft.settings, set(draft.inputs)
+        kept = [name for name in draft.features if name in given]  # an added column has no gaps
         if not (settings.impute and kept):
             return None
         announce("Filling gaps")
@@ -50,7 +51,7 @@ class Impute(Step):
             kinds=draft.observed.settled_kinds(predictors),
             add_indicator=settings.indicators,
             fill_columns=list(kept),
-            structural_gaps=_structural_gaps(draft),
+            structural_gaps=structural_gaps(draft),
         )
         imputer.set_output(transform="default")  # plain pandas, whatever scikit-learn is told
         draft.needed.update(predictors)
@@ -79,7 +80,7 @@ class Impute(Step):
             for d in draft.decisions
             if d.step == cls.name and d.action == "fill" and d.column in numbers
         }
-        for name in _structural_gaps(draft) if filled else ():
+        for name in structural_gaps(draft) if filled else ():
             filled.pop(name, None)  # nothing was made up there
         advice = f"Pass {option('ignore')} for it, or add {option('indicators', True)}."
         for name, share in filled.items():
@@ -120,7 +121,7 @@ def _imputer(settings: Settings) -> Imputer:
     return BayesianImputer(neighbors=settings.neighbors, random_state=settings.seed)
 
 
-def _structural_gaps(draft: Draft) -> list[str]:
+def structural_gaps(draft: Draft) -> list[str]:
     """The kept numbers that are missing just where another column says that there is none."""
     if not (whole := draft.observed.at_hand()):
         return []
