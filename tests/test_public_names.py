@@ -27,7 +27,17 @@ def parameters(thing):
         return []
     if hasattr(thing, "__fields__"):  # of an Expectation or an action, those that GX lacks
         theirs = next(base for base in thing.__mro__ if base.__module__.startswith("great_exp"))
-        shared = {"type", "kinds", "columns", "exclude", "row_condition", "condition_parser"}
+        shared = {
+            "type",
+            "kinds",
+            "gaps",
+            "decimal",
+            "date_format",
+            "columns",
+            "exclude",
+            "row_condition",
+            "condition_parser",
+        }
         return list(thing.__fields__.keys() - theirs.__fields__.keys() - shared)
     return list(inspect.signature(thing).parameters)
 

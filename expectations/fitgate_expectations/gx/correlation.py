@@ -10,8 +10,24 @@ from fitgate_expectations.gx.base import Limit, TableExpectation, limit_field
 class ExpectCorrelationToBeBelow(TableExpectation):
     """Expect no two numbers, flags or dates to have a correlation of `threshold` or more.
 
-    The magnitude is judged, on the rows that each pair shares. `method` is "spearman", "pearson"
-    or "kendall".
+    The magnitude is judged, on the rows that each pair shares.
+
+    Parameters
+    ----------
+    threshold : float, default=0.7
+        The magnitude that fails.
+    method : {"spearman", "pearson", "kendall"}, default="spearman"
+        The correlation to use.
+    columns, exclude : list of str, optional
+        The columns to judge, by default all, and those to leave out.
+    kinds : dict, optional
+        Kinds of columns that should not be inferred, as in `{"zip": "category"}`.
+
+    Examples
+    --------
+    >>> from fitgate.expectations import ExpectCorrelationToBeBelow
+    >>> ExpectCorrelationToBeBelow(exclude=["churn"]).threshold
+    0.7
     """
 
     threshold: Limit = limit_field(CORRELATION)

@@ -14,6 +14,21 @@ class ExpectMissingnessToBeCompletelyRandom(TableExpectation):
     """Expect Little's test not to reject, at level `alpha`, that gaps fall by chance alone.
 
     The observed value is the p-value.
+
+    Parameters
+    ----------
+    alpha : float, default=0.01
+        The p-value at or below which it fails.
+    columns, exclude : list of str, optional
+        The columns to judge, by default all, and those to leave out.
+    kinds : dict, optional
+        Kinds of columns that should not be inferred, as in `{"zip": "category"}`.
+
+    Examples
+    --------
+    >>> from fitgate.expectations import ExpectMissingnessToBeCompletelyRandom
+    >>> ExpectMissingnessToBeCompletelyRandom(severity="info").alpha
+    0.01
     """
 
     alpha: Limit = pydantic.Field(defaults.MCAR_ALPHA, gt=0, lt=1)

@@ -13,6 +13,21 @@ class ExpectVarianceInflationToBeBelow(TableExpectation):
     """Expect no column to have a variance inflation factor of `threshold` or more.
 
     A category that is named in `columns` gets the generalised VIF.
+
+    Parameters
+    ----------
+    threshold : float, default=5.0
+        The factor that fails.
+    columns, exclude : list of str, optional
+        The columns to judge, by default all, and those to leave out.
+    kinds : dict, optional
+        Kinds of columns that should not be inferred, as in `{"zip": "category"}`.
+
+    Examples
+    --------
+    >>> from fitgate.expectations import ExpectVarianceInflationToBeBelow
+    >>> ExpectVarianceInflationToBeBelow(exclude=["churn"]).threshold
+    5.0
     """
 
     threshold: Limit = limit_field(VIF)

@@ -35,7 +35,7 @@ class Decision:
     --------
     >>> import fitgate, pandas as pd
     >>> table = pd.DataFrame({"age": [31.0, None, 45.0]})
-    >>> (decision,) = fitgate.MeanImputer().fit(table).decisions_
+    >>> decision = fitgate.MeanImputer().fit(table).decisions_[0]
     >>> decision.action, decision.column, decision.count
     ('fill', 'age', 1)
     """
