@@ -25,6 +25,7 @@ from fitgate.remedies.rebalance.classes import read_classes
 from fitgate.remedies.select.estimators import AutoSpearman
 from fitgate.repair.estimator import Repair
 from fitgate.repair.recipe import NewDataWarning
+from fitgate.repair.signal.given_back import sources_of
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.engines.targets import target_kind
 from fitgate_expectations.errors import FitgateError
@@ -189,7 +190,7 @@ def repaired(fold: Fold, kinds: Mapping[str, str], settings: Settings) -> tuple[
         training = repair.transform(observed)
         unseen = fold.observed_held_out
         held_out = repair.transform(unseen) if len(unseen) else training[:0]
-    given_back = {d.column for d in repair.decisions_ if d.action == "note" and d.represented_by}
+    given_back = sources_of(repair.decisions_).values()
     parts = Rows(training, fold.training.target), Rows(held_out, fold.held_out.target)
     used = [name for name in observed if name in training or name in given_back]
     return Fold(training, held_out, *parts), used

@@ -1,5 +1,8 @@
 """Joins a repair to its trial: opens it, and records what the repair has cost."""
 
+from collections.abc import Iterable
+
+from fitgate.core.decisions import Decision
 from fitgate.core.results import Measurement
 from fitgate.repair.draft import Draft
 from fitgate.repair.signal.trial import MODELS, Inputs, Trial
@@ -12,21 +15,26 @@ def open_trial(draft: Draft) -> Trial | None:
     settings, profile = draft.settings, draft.profile
     if settings.target is None:
         return None
-    names = [*draft.features, *set_aside_for_gaps(draft)]
+    names = [*draft.features, *costly_drops(draft.decisions)]
     has_classes = target_kind(profile, settings.target, settings.target_kind).has_classes
     table = profile.in_memory([*names, settings.target])
     return Trial.of(table, names, settings.target, has_classes, settings.seed)
 
 
-def set_aside_for_gaps(draft: Draft) -> list[str]:
-    """The columns that were dropped for having too few values."""
-    drops = (decision for decision in draft.decisions if decision.action == "drop_column")
-    return [str(drop.column) for drop in drops if drop.statistic == "missing_share"]
+def costly_drops(decisions: Iterable[Decision]) -> list[str]:
+    """The columns that went although they may say something: collinear, or with many gaps."""
+    drops = (decision for decision in decisions if decision.action == "drop_column")
+    return [str(drop.column) for drop in drops if drop.rival or drop.statistic == "missing_share"]
 
 
 def follows_target(draft: Draft) -> bool:
     """Whether the target may have a say. The user who names a method gets that method."""
     return draft.settings.select is True and draft.settings.variant == "default"
+
+
+def method_was_chosen(draft: Draft) -> bool:
+    """Whether the user named a selection that is blind to the target."""
+    return bool(draft.settings.select) and not follows_target(draft)
 
 
 def record_cost(draft: Draft, trial: Trial, after: Inputs) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitgate.remedies.margins import spare_name
+from fitgate_expectations.limits import FEWEST_SHARING_ROWS
 from fitgate_expectations.stats.arrays import Floats, Mask
 from fitgate_expectations.stats.collinearity.dependence import factor
 from fitgate_expectations.stats.ranks import centre_ranks
@@ -63,7 +64,7 @@ class Basis:
     def add(self, source: str, values: Floats, taken: Collection[str]) -> Residual | None:
         """The residual of a column, unless nothing is left of it, or that would fail the gate."""
         seen, wanted = ~np.isnan(values), standardised(values[None])[0]
-        if seen.sum() < 2 * len(self._columns):
+        if seen.sum() < 2 * max(len(self._columns), FEWEST_SHARING_ROWS):
             return None
         for weights in self._fits(wanted, seen):
             if (tilted := self._tilted(wanted, seen, weights)) is not None:

@@ -1,7 +1,7 @@
-"""Finds the fewest residual columns that give a model back what selection cost it."""
+"""Finds the fewest residuals and gap indicators that give a model back what a repair cost it."""
 
 from bisect import bisect_left
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from fitgate_expectations.table.columns import ORDERED
 LEAST_LOSS = 0.01
 #: Once it has been left, a model is brought back to within this of what can be had.
 CLOSE_ENOUGH = 0.005
+_LEAST_MISSED = 0.05
 _MOST_RESIDUALS = 40
 _MOST_FITTED_CELLS, _FEWEST_FITTED_ROWS = 500_000, 5000
 # The F statistic from which a column is plainly of use to a linear model.
@@ -43,7 +44,7 @@ def fewest_residuals(
     settings: Settings,
 ) -> list[Candidate]:
     """The residuals of `dropped` columns to add to `kept`. Each may rest on earlier ones."""
-    if not (dropped and trial.falls_short(kept, trial.before, LEAST_LOSS)):
+    if not (dropped and (trial.merits or trial.falls_short(kept, trial.before, LEAST_LOSS))):
         return []
     in_order = {name: dropped[name] for name in _best_first(trial, kept, dropped)}
     candidates = _candidates(trial, table, kept, in_order, {*taken, *table.names}, settings)
@@ -53,9 +54,16 @@ def fewest_residuals(
 
     # What not even all of them bring back was lost elsewhere.
     rivals = (trial.before, with_first(len(candidates)))
+    # Where residuals show the trees much that they missed, a stronger model would have found some.
+    old, best = (trial.score("trees", one) for one in rivals)
+    missed = best.value - old.value if best.leads(old, _LEAST_MISSED) else 0.0
+    if not (missed or trial.falls_short(kept, trial.before, LEAST_LOSS)):
+        return []
 
     def is_enough(model: str, count: int) -> bool:
         reached = trial.score(model, with_first(count))
+        if missed and model == "trees":
+            return reached.is_near(best, missed / 2)
         return any(reached.is_near(trial.score(model, one), CLOSE_ENOUGH) for one in rivals)
 
     low = bisect_left(range(len(candidates)), True, key=lambda count: is_enough("linear", count))
@@ -67,6 +75,28 @@ def fewest_residuals(
     return candidates[:high]
 
 
+@serial_blas()
+def telling_gaps(trial: Trial, names: Sequence[str]) -> tuple[list[str], float]:
+    """The fewest of some columns whose gaps a linear model must be shown, and its loss if not."""
+    filled, marks = dict(trial.before), {}
+    for name in names:
+        values = trial.before[name].values
+        if 0 < (gaps := np.isnan(values)).sum() < len(gaps):
+            filled[name] = trial.input(np.where(gaps, np.nanmean(values), values))
+            marks[name] = trial.input(1.0 * gaps)
+    goal = trial.score("linear", trial.before)
+    if not goal.leads(trial.score("linear", filled), LEAST_LOSS):
+        return [], 0.0
+    in_order = _best_first(trial, filled, marks)
+
+    def is_enough(count: int) -> bool:
+        unfilled = {name: trial.before[name] for name in in_order[:count]}
+        return trial.score("linear", filled | unfilled).is_near(goal, CLOSE_ENOUGH)
+
+    count = bisect_left(range(len(in_order)), True, key=is_enough)
+    return in_order[:count], trial.loss("linear", filled, trial.before)
+
+
 def _candidates(
     trial: Trial,
     table: FrameProfile,
@@ -75,7 +105,8 @@ def _candidates(
     taken: Collection[str],
     settings: Settings,
 ) -> list[Candidate]:
-    ordered = table.of_kind(list(kept), ORDERED)
+    if not (ordered := table.of_kind(list(kept), ORDERED)):
+        return []
     most = max(_MOST_FITTED_CELLS // (len(ordered) + len(dropped)), _FEWEST_FITTED_ROWS)
     random = np.random.default_rng(settings.seed)
     rows = random.choice(table.row_count, min(table.row_count, most), replace=False)

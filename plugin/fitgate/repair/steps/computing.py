@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fitgate.core.decisions import Decision
+from fitgate.repair.draft import Draft
 from fitgate.repair.steps.base import Step
 from fitgate_expectations.stats.arrays import Floats
 from fitgate_expectations.table.columns import Column
@@ -31,6 +32,12 @@ class Computing(Step):
     @abstractmethod
     def compute(self, values: dict[str, Floats]) -> list[Floats]:
         """The new columns, from the encoded `columns`."""
+
+    def applied_to(self, draft: Draft) -> Self:
+        """Take the draft through this step, whose `columns` new data must then bring."""
+        draft.needed.update(column.name for column in self.columns)
+        draft.apply(self)
+        return self
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         if not (made := self.made):

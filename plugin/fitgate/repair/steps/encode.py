@@ -82,10 +82,8 @@ class Encode(Computing):
         for name in names:
             twins = [twin for at, twin in redundant.items() if planned[at].source == name]
             decisions += _decisions(name, outputs, twins)
-        step = cls(tuple(decisions), tuple(one for one in columns if one.name in used), outputs)
-        draft.needed.update(used)
-        draft.apply(step)
-        return step
+        read = tuple(column for column in columns if column.name in used)
+        return cls(tuple(decisions), read, outputs).applied_to(draft)
 
     @property
     def made(self) -> list[str]:

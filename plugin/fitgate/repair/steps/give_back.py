@@ -5,9 +5,11 @@ from dataclasses import replace
 from typing import Self
 
 from fitgate.repair.draft import Draft
-from fitgate.repair.signal.proof import follows_target, record_cost
+from fitgate.repair.signal.given_back import sources_of
+from fitgate.repair.signal.proof import follows_target, method_was_chosen, record_cost
 from fitgate.repair.signal.trial import Trial
 from fitgate.repair.steps.impute import Impute
+from fitgate.repair.steps.mark_gaps import MarkGaps
 from fitgate.repair.steps.reselect import Reselect, late_drops, selects_again
 from fitgate.repair.steps.residual_columns import ResidualColumns
 from fitgate_expectations.checks.leakage import LEAKAGE
@@ -42,14 +44,14 @@ class GiveBack(ResidualColumns):
 
     @classmethod
     def review(cls, findings: Iterable[Finding], draft: Draft) -> Iterator[Finding]:
-        """What a model has lost for good. A residual cannot leak what its columns did not."""
-        sources = _sources(draft)
+        """What a model has lost for good. A column cannot leak what its sources did not."""
+        sources = sources_of(draft.decisions)
         for finding in findings:
             made = [sources[name] for name in finding.columns if name in sources]
             if made and finding.check == LEAKAGE.name and finding.severity == "critical":
                 advice = (
-                    f"It is made from {listed(made)} and kept columns, so make sure that those "
-                    "are known before the target is."
+                    f"The repair made it from {listed(made)}. Make sure that all it is made from "
+                    "is known before the target is."
                 )
                 is_allowed = set(made) <= set(draft.settings.allow_leak)
                 finding = replace(
@@ -59,7 +61,7 @@ class GiveBack(ResidualColumns):
         for measurement in draft.measurements:
             if measurement.check == SIGNAL.name and draft.trial:
                 advice, columns = _next_step(draft, draft.trial)
-                was_chosen = bool(draft.settings.select) and not follows_target(draft)
+                was_chosen = method_was_chosen(draft)
                 yield from judge_loss(measurement.details, columns, advice, was_chosen=was_chosen)
 
 
@@ -69,24 +71,17 @@ def _as_it_stands(draft: Draft, trial: Trial) -> FrameProfile:
         return draft.profile
     frame = trial.table.frame
     for step in draft.steps:
-        frame = step.transform(frame) if isinstance(step, Impute) else frame
+        frame = step.transform(frame) if isinstance(step, MarkGaps | Impute) else frame
     return FrameProfile(frame, trial.table.settled_kinds(trial.table.names))
-
-
-def _sources(draft: Draft) -> dict[str, str]:
-    """The column that each of the table's residuals gives back."""
-    steps = (step for step in draft.steps if isinstance(step, ResidualColumns))
-    residuals = (residual for step in steps for residual in step.residuals)
-    return {one.name: one.source for one in residuals if one.name in draft.features}
 
 
 def _next_step(draft: Draft, trial: Trial) -> tuple[str, tuple[str, ...]]:
     """What may bring a loss back, and the columns that were lost, the most useful first."""
     gains = trial.gains(trial.before)
-    given_back = set(_sources(draft).values())
+    given_back = {old for new, old in sources_of(draft.decisions).items() if new in trial.after}
     lost = sorted(gains.keys() - trial.after.keys() - given_back, key=lambda n: (-gains[n], n))
     filled = sorted(n for n, one in trial.after.items() if trial.before.get(n, one) is not one)
-    if lost and draft.settings.select and not follows_target(draft):
+    if lost and method_was_chosen(draft):
         return f"The default, {option('select', True)}, gives that back.", (*lost,)
     ways = []
     if lost:

@@ -1,19 +1,20 @@
 """A step that gives dropped columns back as residuals, where a model would miss them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from fitgate.core.decisions import Decision, surviving
 from fitgate.repair.draft import Draft
-from fitgate.repair.signal.proof import follows_target, record_cost
+from fitgate.repair.signal.given_back import giving_back
+from fitgate.repair.signal.proof import costly_drops, follows_target, record_cost
 from fitgate.repair.signal.residuals import Residual
-from fitgate.repair.signal.search import LEAST_LOSS, fewest_residuals
-from fitgate.repair.signal.trial import MODELS, Inputs, Trial
+from fitgate.repair.signal.search import fewest_residuals
+from fitgate.repair.signal.trial import MODELS, Inputs
 from fitgate.repair.steps.computing import Computing
-from fitgate_expectations.checks.signal import SIGNAL
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.stats.arrays import Floats
+from fitgate_expectations.table.columns import ORDERED
 from fitgate_expectations.wording import listed
 
 
@@ -35,8 +36,8 @@ class ResidualColumns(Computing):
         trial, settings = draft.trial, draft.settings
         assert trial is not None
         kept = {name: features[name] for name in surviving(features, drops)}
-        correlated = (str(one.column) for one in drops if one.action == "drop_column" and one.rival)
-        dropped = {name: features[name] for name in correlated if name in features}
+        lost = [name for name in costly_drops(drops) if name in features]
+        dropped = {name: features[name] for name in table.of_kind(lost, ORDERED)}
         chosen = []
         if follows_target(draft):
             chosen = fewest_residuals(trial, table, kept, dropped, draft.inputs, settings)
@@ -48,13 +49,14 @@ class ResidualColumns(Computing):
         read = {name for one in residuals for name in (one.source, *(t[0] for t in one.terms))}
         columns = draft.observed.columns([name for name in draft.inputs if name in read])
         columns += table.columns([n for n in table.names if n in read and n not in draft.inputs])
-        decisions = tuple(cls._decisions(residuals, trial, kept))
-        step = cls(
-            decisions, tuple(one.shareable() for one in columns), residuals, bool(settings.impute)
-        )
-        draft.needed.update(read)
-        draft.apply(step)
-        return step
+        loss = max(trial.loss(model, kept, trial.before) for model in MODELS)
+        decisions: list[Decision] = []
+        for name, source, _, terms in residuals:
+            given = listed(term[0] for term in terms)
+            meaning = f"what is left of {source!r} after a regression on {given}"
+            decisions += giving_back(cls.name, name, source, meaning, loss, trial.metric)
+        shared = tuple(column.shareable() for column in columns)
+        return cls(tuple(decisions), shared, residuals, bool(settings.impute)).applied_to(draft)
 
     @property
     def made(self) -> list[str]:
@@ -72,18 +74,3 @@ class ResidualColumns(Computing):
     def from_state(cls, decisions: tuple[Decision, ...], state: Mapping[str, Any]) -> Self:
         residuals = tuple(Residual(*one) for one in state.get("residuals", ()))
         return super().from_state(decisions, {**state, "residuals": residuals})
-
-    @classmethod
-    def _decisions(
-        cls, residuals: Sequence[Residual], trial: Trial, kept: Inputs
-    ) -> Iterator[Decision]:
-        loss = max(trial.loss(model, kept, trial.before) for model in MODELS)
-        for name, source, _, terms in residuals:
-            added = (
-                f"Added {name!r}, which is what is left of {source!r} after a regression on "
-                f"{listed(term[0] for term in terms)}. Without residuals, a model lost "
-                f"{loss:.3f} of held-out {trial.metric}."
-            )
-            yield Decision(cls.name, "add_column", name, added, SIGNAL.name, loss, LEAST_LOSS)
-            note = f"What {source!r} adds to the kept columns is given back as {name!r}."
-            yield Decision(cls.name, "note", source, note, represented_by=name)
