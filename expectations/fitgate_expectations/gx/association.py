@@ -18,6 +18,8 @@ class ExpectCategoricalAssociationToBeBelow(TableExpectation):
     ----------
     threshold : float, default=0.7
         The association that fails.
+    kinds, gaps, decimal, date_format : optional
+        How the columns are read, as in `fitgate.check`.
 
     Examples
     --------

@@ -49,6 +49,13 @@ def remove_values(
     Returns
     -------
     DataFrame
+
+    Examples
+    --------
+    >>> import fitgate, pandas as pd
+    >>> table = pd.DataFrame({"age": range(20, 70), "height": range(150, 200)})
+    >>> fitgate.remove_values(table, "age", rate=0.2).isna().sum().tolist()
+    [10, 0]
     """
     mechanism, rate = mechanism_named(mechanism), SHARE.validated("rate", rate)
     profile, random = FrameProfile(as_frame(table), screen=False), random_source(random_state)
