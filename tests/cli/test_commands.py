@@ -57,7 +57,7 @@ def test_junit_has_a_failure_for_each_failed_check(run):
     run("check", "faulty.csv", "--target", "y", "--junit", "gate.xml", "--no-track")
     cases = ElementTree.parse("gate.xml").findall(".//testcase")
     failed = {case.get("name") for case in cases if case.find("failure") is not None}
-    assert failed == {"correlation", "vif", "missingness"} and len(cases) == 10
+    assert failed == {"correlation", "vif", "missingness"} and len(cases) == 12
 
 
 @pytest.mark.parametrize("name", ["faulty.csv", "faulty.parquet"])

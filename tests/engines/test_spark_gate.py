@@ -140,8 +140,8 @@ def test_kinds_are_those_of_the_table_and_not_of_its_sample(cluster):
 def test_bad_input_is_refused_with_the_next_step(cluster):
     cells = ["oops" if row == 77 else str(row % 50) for row in range(3_000)]
     frame = cluster.createDataFrame(pa.table({"a": cells, "b": np.arange(3_000.0) ** 0.5}))
-    with pytest.raises(FitgateError, match=r"'a' should hold numbers.*'oops'. Correct that cell"):
-        fitgate.check(frame, kinds={"a": "number"}, track=False)
+    worst = fitgate.check(frame, kinds={"a": "number"}, track=False).findings[0]
+    assert (worst.check, worst.severity) == ("unreadable", "critical") and "'oops'" in worst.quote
     with pytest.raises(FitgateError, match="no rows"):
         fitgate.check(frame.limit(0), track=False)
     with pytest.raises(FitgateError, match="More than one column is named 'b'"):

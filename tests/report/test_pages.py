@@ -72,7 +72,7 @@ def test_data_docs_show_every_expectation_and_its_findings(page, faulty, tmp_pat
     page.goto(result.as_uri())
     text = page.inner_text("body")
     assert f"'a' and '{MARKUP}' are correlated" in text and not page.locator("img[onerror]").count()
-    assert text.count(" must ") == 11 and "expect_" not in text
+    assert text.count(" must ") == 13 and "expect_" not in text
 
 
 def tile(page, title):
