@@ -41,6 +41,8 @@ def factor(correlation: Floats) -> Factored:
         if inverse.diagonal().max() < 1 / EXACT:
             return Factored(mirrored(inverse), np.empty((0, width)))
     upper, pivots, rank, _ = lapack.dpstrf(correlation.T, tol=EXACT)
+    if not rank:  # every column is constant, and LAPACK prints an error for an empty matrix
+        return Factored(np.zeros((width, width)), -np.eye(width))
     basis, rest = np.split(pivots - 1, [rank])
     inverse = np.zeros((width, width))
     inverse[:rank, :rank] = mirrored(lapack.dpotri(upper[:rank, :rank])[0])

@@ -6,6 +6,7 @@ from fitgate.repair.steps.clean_labels import CleanLabels
 from fitgate.repair.steps.encode import Encode
 from fitgate.repair.steps.give_back import GiveBack
 from fitgate.repair.steps.impute import Impute
+from fitgate.repair.steps.mark_gaps import MarkGaps
 from fitgate.repair.steps.read import Read
 from fitgate.repair.steps.rebalance import Rebalance
 from fitgate.repair.steps.reselect import Reselect
@@ -20,6 +21,7 @@ STEPS: list[type[Step]] = [
     CleanLabels,
     CleanCells,
     Select,
+    MarkGaps,
     Impute,
     GiveBack,
     Rebalance,
