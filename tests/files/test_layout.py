@@ -146,7 +146,7 @@ def test_limits(saved, monkeypatch):
     ],
 )
 def test_bad_options(saved, options):
-    with pytest.raises(FitgateError, match="cannot be"):
+    with pytest.raises(FitgateError, match=r"cannot be|Did you mean 'separator'"):
         read_table(saved(CLEAN), **options)
 
 

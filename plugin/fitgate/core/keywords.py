@@ -38,7 +38,7 @@ def takes_options(function: Callable[Keywords, Result]) -> Callable[Keywords, Re
         if "impute" in known:
             refuse_idle(asked, stored)
         layout = [name for name in FILE_LAYOUT if asked.get(name) is not None]
-        if layout and not isinstance(asked["table"], str | PathLike):
+        if layout and not isinstance(asked.get("table", ""), str | PathLike):
             raise FitgateError(f"{layout[0]} applies to a file, and this is a frame. Leave it out.")
         merged: Any = {name: stored[name] for name in stored if name in known} | asked
         return function(**merged)  # type: ignore[call-arg]

@@ -4,9 +4,9 @@ import lzma
 import weakref
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
+from fitgate.core.keywords import Names, takes_options
 from fitgate.files import arff, delimited, json_lines, parquet, workbook
 from fitgate.files.inference import Inference
 from fitgate.files.locations import Location, PathLike, Url, locate
@@ -22,7 +23,7 @@ from fitgate.files.options import ReadOptions
 from fitgate.files.paths import format_of
 from fitgate.files.rows import ends_in_total
 from fitgate.files.source import Grid, Notes, Source
-from fitgate_expectations.errors import FitgateError, require_choice, suggestion
+from fitgate_expectations.errors import FitgateError, suggestion
 from fitgate_expectations.wording import option
 
 _READERS = {
@@ -43,7 +44,22 @@ _DAMAGE = (
 )
 
 
-def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
+@takes_options
+def read_table(
+    path: PathLike,
+    *,
+    gaps: Names = (),
+    decimal: str | None = None,
+    date_format: str | None = None,
+    kinds: Mapping[str, str] | None = None,
+    text_columns: Names = (),
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    skip_rows: int | None = None,
+    keep_empty_rows: bool = False,
+) -> pd.DataFrame:
     """Read a CSV, TSV, Parquet, Excel, ARFF or JSON Lines file, as the command line does.
 
     Parameters
@@ -51,8 +67,20 @@ def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
     path : str, Path or Url
         A file, a Parquet folder, or a URL such as `s3://bucket/churn.csv`. Its suffix tells its
         format.
-    **options
-        The fields of `fitgate.files.ReadOptions`, such as `gaps`, `sheet` and `decimal`.
+    gaps, decimal, date_format, kinds
+        How text is read, as in `fitgate.check`.
+    text_columns : list of str
+        Columns that stay text, whatever they look like.
+    sheet : str or int, optional
+        The name of a workbook's sheet, or its position counted from 1.
+    header : bool, optional
+        Whether the first row of the table names the columns.
+    separator, encoding : str, optional
+        The character between cells, or "tab"; and the text encoding, if it is not UTF-8.
+    skip_rows : int, optional
+        The number of lines above the table.
+    keep_empty_rows : bool, default=False
+        Whether a row of nothing but gaps is a row, as it is in new data.
 
     Returns
     -------
@@ -68,8 +96,8 @@ def read_table(path: PathLike, **options: Any) -> pd.DataFrame:
     0  007    1.5
     1  012    NaN
     """
-    for name in options:
-        require_choice("An option of read_table", name, [f.name for f in fields(ReadOptions)])
+    options: dict[str, Any] = {**locals(), "kinds": kinds or {}}
+    del options["path"]
     return read_source(path, ReadOptions(**options)).frame
 
 

@@ -28,13 +28,13 @@ _COLUMNS_PER_QUERY = 25
 def spaced_sample(profile: Profile, names: Sequence[str]) -> FrameProfile:
     """About `SAMPLE_ROWS` rows, spread over the order in which the database gives them."""
     assert isinstance(profile, SqlProfile)
-    cells = [profile._sql[name].cell.label(f"v{at}") for at, name in enumerate(names)]
+    cells = [profile.sql_columns[name].cell.label(f"v{at}") for at, name in enumerate(names)]
     numbered = sa.func.row_number(type_=sa.BigInteger).over().label("place")
-    *values, place = profile._select(*cells, numbered).subquery().c
+    *values, place = profile.select(*cells, numbered).subquery().c
     # Every k-th row would keep step with a table that repeats itself, such as one of hours.
     scattered = place * _number(618_034) % _number(1_000_003)
     kept = scattered < _number(ceil(1_000_003 * SAMPLE_ROWS / profile.row_count))
-    rows = profile._rows(sa.select(*values).where(kept))
+    rows = profile.fetch(sa.select(*values).where(kept))
     return FrameProfile(_frame(rows, names).infer_objects(), profile.kinds, profile.conventions)
 
 
@@ -44,14 +44,14 @@ def totals_in_database(profile: Profile, sample: FrameProfile, bins: Sequence[Bi
     plain = [one for one in bins if _holds_plain_numbers(sample, one)]
     totals: dict[str, Ints] = {}
     for part in blocks(len(plain), _COLUMNS_PER_QUERY):
-        counts = [_counts(profile._sql[one.column.name], one) for one in plain[part]]
-        query = profile._select(*(count for some in counts for count in some))
-        found = np.array(profile._rows(query)[0], np.int64)
+        counts = [_counts(profile.sql_columns[one.column.name], one) for one in plain[part]]
+        query = profile.select(*(count for some in counts for count in some))
+        found = np.array(profile.fetch(query)[0], np.int64)
         pieces = np.split(found, np.cumsum([len(some) for some in counts])[:-1])
         totals |= {one.column.name: below for one, below in zip(plain[part], pieces, strict=True)}
     for one in bins:
         if one.column.name not in totals:
-            cells, rows = profile._value_counts(one.column.name, profile.row_count)
+            cells, rows = profile.value_counts(one.column.name, profile.row_count)
             below = one.column.encode(cells) < bin_edges(one.cuts)[:, None]
             totals[one.column.name] = below @ rows.to_numpy(np.int64)
     return [totals[one.column.name] for one in bins]

@@ -58,12 +58,12 @@ class SqlProfile(Profile):
     ) -> None:
         self._source = source.subquery() if isinstance(source, sa.Select) else source
         self._connect = connect
-        with self._running(self._select(sa.text("*")).where(sa.false())) as result:
+        with self._running(self.select(sa.text("*")).where(sa.false())) as result:
             names = column_names(pd.DataFrame(columns=list(result.keys())))
             dialect, described = result.dialect.name, list(result.cursor.description)
         super().__init__(names, kinds, conventions)
         # Snowflake's and Oracle's `AGE` is `age` among the keys, but must be asked for as it is.
-        self._sql = {
+        self.sql_columns = {
             name: sql_column(own[0], dialect, own[1], self.conventions.style(name).gaps)
             for name, own in zip(names, described, strict=True)
         }
@@ -72,7 +72,7 @@ class SqlProfile(Profile):
 
     @cached_property
     def row_count(self) -> int:
-        return int(self._rows(self._select(sa.func.count()))[0][0])
+        return int(self.fetch(self.select(sa.func.count()))[0][0])
 
     def columns(self, names: Sequence[str]) -> tuple[Column, ...]:
         # A lone column is most often a target, whose few values tell its kind without its rows.
@@ -98,7 +98,7 @@ class SqlProfile(Profile):
         groups = [names[part] for part in blocks(len(names), _BITS_PER_INTEGER)]
         packed = [_bits([gaps[name] for name in group]) for group in groups]
         patterns = []
-        for *integers, rows in self._rows(self._commonest(packed, most)):
+        for *integers, rows in self.fetch(self._commonest(packed, most)):
             missing = (
                 name
                 for group, bits in zip(groups, integers, strict=True)
@@ -113,7 +113,7 @@ class SqlProfile(Profile):
         limit = _MOST_DESCRIBED_VALUES
         if not from_all_values:
             limit = max(limit, most + SPARE_VALUES)
-        counts = self._value_counts(name, limit)
+        counts = self.value_counts(name, limit)
         return None if len(counts.rows) == limit else counts.levels(column, most)
 
     def duplicates(self, names: Sequence[str], target: str | None) -> Duplicates:
@@ -148,21 +148,21 @@ class SqlProfile(Profile):
     def _gaps_of(self, names: Sequence[str]) -> dict[str, _Gaps]:
         new = [name for name in names if name not in self._gaps]
         for part in blocks(len(new), _COLUMNS_PER_QUERY):
-            columns = (self._sql[name] for name in new[part])
+            columns = (self.sql_columns[name] for name in new[part])
             conditions = [
                 met
                 for sql in columns
                 for met in (sql.certain, sql.infinite, sql.doubtful, sql.text)
             ]
             counts = [sa.func.count(sa.case((met, sa.literal_column("1")))) for met in conditions]
-            found = np.array(self._rows(self._select(*counts))[0], int).reshape(-1, 4).tolist()
+            found = np.array(self.fetch(self.select(*counts))[0], int).reshape(-1, 4).tolist()
             for name, counted_cells in zip(new[part], found, strict=True):
                 self._gaps[name] = self._settled(name, *counted_cells)
         return {name: self._gaps[name] for name in names}
 
     def _settled(self, name: str, certain: int, infinite: int, doubtful: int, text: int) -> _Gaps:
         """The certain gaps, and those of the doubtful cells that this column reads as gaps."""
-        sql = self._sql[name]
+        sql = self.sql_columns[name]
         if certain + doubtful >= LEAST_UNTICKED * self.row_count and self._is_tick_box(name):
             return _Gaps(0, 0, sa.false())
         may_be_unreadable = text and self._column(name).kind in ORDERED
@@ -178,9 +178,9 @@ class SqlProfile(Profile):
         return _Gaps(certain + int(rows[gaps].sum()), infinite, condition)
 
     def _is_tick_box(self, name: str) -> bool:
-        sql = self._sql[name]
-        others = self._select(sql.cell).where(~sql.certain, ~sql.doubtful, ~sql.ticked).limit(1)
-        return not self._rows(others) and self._column(name).tick_box
+        sql = self.sql_columns[name]
+        others = self.select(sql.cell).where(~sql.certain, ~sql.doubtful, ~sql.ticked).limit(1)
+        return not self.fetch(others) and self._column(name).tick_box
 
     def _column(self, name: str) -> Column:
         return self._held.column(name) if name in self._held.names else self._described(name)[0]
@@ -189,7 +189,7 @@ class SqlProfile(Profile):
         """The column as its commonest values show it, and whether those are all that it has."""
 
         def compute() -> tuple[Column, bool]:
-            found, rows = self._value_counts(name, _MOST_DESCRIBED_VALUES)
+            found, rows = self.value_counts(name, _MOST_DESCRIBED_VALUES)
             # More repeats than this say no more about whether the values identify rows.
             repeated = found.repeat(rows.clip(upper=2 * len(found) + 100)).reset_index(drop=True)
             is_whole = len(found) < _MOST_DESCRIBED_VALUES
@@ -200,12 +200,12 @@ class SqlProfile(Profile):
 
         return self.once(("described", name), compute)
 
-    def _value_counts(self, name: str, limit: int) -> ValueCounts:
-        observed = self._sql[name].cell.is_not(None)
+    def value_counts(self, name: str, limit: int) -> ValueCounts:
+        observed = self.sql_columns[name].cell.is_not(None)
         return self.once(("counts", name, limit), lambda: self._counted(name, limit, observed))
 
     def _counted(self, name: str, limit: int, condition: Expression) -> ValueCounts:
-        found = self._rows(self._commonest([self._sql[name].cell], limit, condition))
+        found = self.fetch(self._commonest([self.sql_columns[name].cell], limit, condition))
         values = _frame([row[:1] for row in found], [name])[name]
         return ValueCounts(values, pd.Series([row[1] for row in found], dtype=int))
 
@@ -213,23 +213,23 @@ class SqlProfile(Profile):
         self, expressions: Sequence[Expression], limit: int, *conditions: Expression
     ) -> sa.Select[Any]:
         labelled = (expression.label(f"v{at}") for at, expression in enumerate(expressions))
-        values = self._select(*labelled).where(*conditions).subquery().c
+        values = self.select(*labelled).where(*conditions).subquery().c
         counts = sa.select(*values, sa.func.count()).group_by(*values)
         return counts.order_by(sa.func.count().desc(), *values).limit(limit)
 
     def _read(self, names: Sequence[str]) -> pd.DataFrame:
-        query = self._select(
-            *(self._sql[name].cell.label(f"v{at}") for at, name in enumerate(names))
+        query = self.select(
+            *(self.sql_columns[name].cell.label(f"v{at}") for at, name in enumerate(names))
         )
         batch_rows = max(1, _BATCH_CELLS // len(names))
         with self._running(query.execution_options(yield_per=batch_rows)) as result:
             batches = [_frame(rows, names) for rows in result.partitions()]
         return pd.concat(batches, ignore_index=True).infer_objects()
 
-    def _select(self, *expressions: Any) -> sa.Select[Any]:
+    def select(self, *expressions: Any) -> sa.Select[Any]:
         return sa.select(*expressions).select_from(self._source)
 
-    def _rows(self, query: sa.Select[Any]) -> list[Any]:
+    def fetch(self, query: sa.Select[Any]) -> list[Any]:
         with self._running(query) as result:
             return list(result)
 
