@@ -1,6 +1,6 @@
 """How often pooled 95% intervals cover a known slope, beside statsmodels' MICE.
 
-Run `python -m benchmarks.coverage [WORD] [--intervals 90,21,3] [--peer-intervals 3,3,0]`. Those
+Run `python -m benchmarks.coverage [WORD] [--intervals 90,30,21] [--peer-intervals 3,3,0]`. Those
 are counted for each mechanism of each line, at 300, 3,000 and 30,000 rows. A trial gives one
 interval for each incomplete column.
 """
@@ -21,7 +21,7 @@ import fitgate
 from benchmarks.markdown import header, row, verdict
 
 ROWS = (300, 3_000, 30_000)
-INTERVALS, PEER_INTERVALS = (90, 21, 3), (3, 3, 0)
+INTERVALS, PEER_INTERVALS = (90, 30, 21), (3, 3, 0)
 IMPUTATIONS = 5
 _FEWEST_TO_JUDGE = 20
 _NORMAL_GRID = np.linspace(-6, 6, 2001)
@@ -30,6 +30,7 @@ _GAMMA_GRID = gammaincinv(2, ndtr(_NORMAL_GRID))
 PREDICTORS = {
     "normal": lambda z, rng: z,
     "log-normal": lambda z, rng: np.exp(0.75 * z),
+    "wide log-normal": lambda z, rng: np.exp(z),
     "gamma": lambda z, rng: np.interp(z, _NORMAL_GRID, _GAMMA_GRID),
     "count": lambda z, rng: 1.0 + rng.poisson(np.exp(0.5 + 0.6 * z)),
     "two-humped": lambda z, rng: 4 + z / 2 + 2 * (z + rng.normal(0, 0.5, z.shape) > 0),

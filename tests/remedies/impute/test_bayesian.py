@@ -95,6 +95,15 @@ def test_a_drawn_level_follows_the_row_and_may_be_a_rare_one():
     assert drawn["band"][gaps & (size > 2)].str.startswith("rare").all()
 
 
+def test_a_draw_leaves_the_range_if_its_row_rules_out_every_observed_value():
+    design = Design(1000, "wide log-normal")
+    gappy = design.tables("by chance", 0)[1]
+    far = 2 * gappy["x0"].max()
+    gappy.loc[0, ["x0", "y"]] = np.nan, far
+    drawn = pd.concat(ours(design)(gappy, 0))["x0"]
+    assert drawn[0].mean() == pytest.approx(far, rel=0.1)
+
+
 def test_draws_are_observed_values_unless_gaps_took_a_tail_away():
     design = Design(1000, "log-normal")
     by_chance = design.tables("by chance", 0)[1]

@@ -39,6 +39,7 @@ class Convergence(NamedTuple):
 
     Examples
     --------
+    >>> from fitgate import Convergence
     >>> mixed = Convergence(steps=10, autocorrelation=0.5)
     >>> round(mixed.memory, 3), mixed.converged
     (0.001, True)
@@ -82,7 +83,7 @@ def run_chains(
         while len(trace) < steps:
             trace.append([])
             for j, equation in zip(draws, equations, strict=True):
-                draws[j] = equation.draw(features, rng)
+                draws[j] = equation.draw(features, draws[j], rng)
                 trace[-1].append(float(table.put(features, j, draws[j])[-1].mean()))
 
     if len(equations) < 2:  # then no draw depends on another

@@ -27,17 +27,23 @@ _LARGE_TABLE, _FEW_GAPS = 600_000, 0.15
 #: A column that the others explain more closely than this needs finer matching than bins give.
 _LEAST_UNEXPLAINED = 0.02
 #: A tail is long if it reaches so many deviations from the mean. So many donors are its thin end.
-_LONG_TAIL, _THIN_END = 3.0, 5
+_LONG_TAIL, _THIN_END = 3.0, 10
 _FEWEST_TAIL_DONORS = 20
+#: A row rules out the values that lie so many of the tail's usual misses short of its own.
+_RULED_OUT = 2.0
 _MOST_CONTRASTS = 8
 _RIDGE = 1e-4
 
 
 class Draw(NamedTuple):
-    """A column's gaps: the donor of each, and by how many deviations it exceeds it, mostly 0."""
+    """A column's gaps: the donor of each, and by how many deviations it exceeds it, mostly 0.
+
+    The `odds` that drew them, if any, are where the chain's next fit starts.
+    """
 
     donors: Ints
     excess: Floats
+    odds: OddsMatching | None = None
 
 
 class Equation:
@@ -66,26 +72,27 @@ class Equation:
         in_order = np.sort(donors)
         tasks = [Matching(known, scale, in_order, gaps) for scale in scales]
         best = min(range(len(tasks)), key=lambda at: tasks[at].unexplained)
-        self._target, self._donors, self._odds = scales[best].copy(), tasks[best].donors, None
+        self._target, self._donors, self._odds = scales[best].copy(), in_order, None
         unordered = categorical and len(scales) > 1
         if _needs_odds(tasks[best], features.size, unordered=unordered):
             levels = features[span, donors]
             places = np.arange(1, len(levels) + 1) @ (levels > 0)
             places = places if categorical else value_bins(scales[0, donors])
-            self._odds = OddsMatching.of(known[1:], scales, donors, places)
+            self._odds = OddsMatching.of(known, scales, donors, places)
         has_line = not categorical and (self._odds or not best)
         self._side = _long_tail(scales[0, donors], signed) if has_line else 0
-        self._may_exceed = bool(self._side) and tasks[best].gaps_are_predictable
+        self._end_may_be_lost = bool(self._side) and tasks[best].gaps_are_predictable
 
-    def draw(self, features: Singles, rng: np.random.Generator) -> Draw:
+    def draw(self, features: Singles, last: Draw, rng: np.random.Generator) -> Draw:
         """New donors, given the other columns as they now stand."""
         known, gaps = features[self._predictors], self._gaps
         weights = rng.standard_exponential(len(self._donors), np.float32)
-        if self._odds:
-            drawn, index = self._odds.draw(known[1:], gaps, weights, rng)
+        if odds := last.odds or self._odds:
+            odds = odds.refitted(known, weights)
+            drawn, index = odds.draw(known[:, gaps], weights, rng), odds.tail_index(known)
         else:
             drawn, index = Matching(known, self._target, self._donors, gaps).draw(weights, rng)
-        draw = Draw(drawn, np.zeros(len(gaps)))
+        draw = Draw(drawn, np.zeros(len(gaps)), odds)
         if side := self._side:
             self._redraw_tail(draw, side * features[self._span.start], side * index, rng)
         return draw
@@ -95,26 +102,28 @@ class Equation:
     ) -> None:
         """Too few donors reach the end of a long tail, so a line through its last ones leads there.
 
-        A gap takes the donor nearest to its place on that line. Only where gaps follow the
-        predictors, and so may have taken the whole end away, can it lie beyond them all.
+        A gap takes the donor nearest to its place on that line. It lies beyond them all only
+        if its row rules them out, or if gaps follow the predictors and may have taken the end away.
         """
         donors = self._ascending[:: self._side]
-        count = max(_FEWEST_TAIL_DONORS, math.isqrt(len(donors)))
+        count = max(_FEWEST_TAIL_DONORS, 2 * math.isqrt(len(donors)))
         own = index[donors]
         last = donors[own >= np.partition(own, -count)[-count]]
-        weights = rng.dirichlet(np.ones(len(last)))
+        # Twice a bootstrap's variance, since the line is carried beyond the donors that it fits.
+        weights = rng.dirichlet(np.full(len(last), 0.5))
         offsets = index - weights @ index[last]
         slope = weights @ (offsets[last] * values[last]) / (weights @ offsets[last] ** 2 + 1e-12)
         line = weights @ values[last] + max(slope, 0) * offsets
         far = np.flatnonzero(line[self._gaps] > values[donors[-_THIN_END]])
         if not len(far):
             return
-        wanted = line[self._gaps[far]] + rng.choice(values[last] - line[last], len(far), p=weights)
+        expected, misses = line[self._gaps[far]], values[last] - line[last]
+        wanted, end = expected + rng.choice(misses, len(far), p=weights), values[donors[-1]]
         draw.donors[far] = donors[
             ((values[donors[1:]] + values[donors[:-1]]) / 2).searchsorted(wanted)
         ]
-        if self._may_exceed:
-            draw.excess[far] = self._side * (wanted - values[donors[-1]]).clip(0)
+        beyond = self._end_may_be_lost | (expected - _RULED_OUT * misses.std() > end)
+        draw.excess[far] = self._side * beyond * (wanted - end).clip(0)
 
 
 def _needs_odds(task: Matching, table_size: int, *, unordered: bool) -> bool:

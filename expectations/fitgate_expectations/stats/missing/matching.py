@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,5 +96,9 @@ def places_among(ascending: Floats, values: Floats) -> Ints:
 
 def pick(odds: Floats | Singles, rng: np.random.Generator) -> Ints:
     """For each column of `odds`, a row drawn in proportion to them."""
-    running = odds.cumsum(axis=0)
-    return np.asarray((running < (1 - rng.random(odds.shape[1])) * running[-1]).sum(axis=0))
+    running = odds.copy()
+    for above, row in pairwise(running):  # several times faster than `cumsum` down columns
+        row += above
+    return np.asarray(
+        (running < (1 - rng.random(odds.shape[1], np.float32)) * running[-1]).sum(axis=0)
+    )
