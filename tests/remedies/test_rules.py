@@ -88,6 +88,37 @@ def test_rounded_shares_add_up(truth):
     assert_allclose(filled.sum(axis=1), 1)
 
 
+def tied_tables():
+    """Tables with a rule, and by how much a row may miss it."""
+    rng = np.random.default_rng(3)
+    a, b, c = rng.integers(0, [[20], [12], [15]], (3, ROWS))
+    parts, money = pd.DataFrame({"a": a, "b": b, "c": c}), rng.lognormal(4, 1, ROWS).round(2)
+    kinds = {
+        "overlapping": (parts, {"points": "3 * a + b", "played": "a + b + c"}, 0),
+        "weighted": (parts, {"grade": "0.2 * a + 0.3 * b + 0.5 * c"}, 1e-9),
+        "zeros": (pd.DataFrame({"a": a // 5, "price": money}), {"bill": "a * price"}, 1e-6),
+        "rounded sum": (pd.DataFrame({"net": money}), {"gross": "1.19 * net"}, 0.011),
+        "rounded ratio": (pd.DataFrame({"a": a + 1, "bill": money}), {"each": "bill / a"}, 0.011),
+    }
+    return [pytest.param(*kind, id=name) for name, kind in kinds.items()]
+
+
+@pytest.mark.parametrize(("parts", "formulas", "slack"), tied_tables())
+def test_fills_and_the_rows_invented_from_them_keep_harder_rules(parts, formulas, slack):
+    table = parts.assign(**{name: parts.eval(one).round(2) for name, one in formulas.items()})
+    gappy = table.mask(np.random.default_rng(4).random(table.shape) < 0.15)
+    imputer = fitgate.BayesianImputer().fit(gappy)
+    filled = imputer.transform(gappy)
+    rows, _ = fitgate.Rebalancer().fit_resample(filled, np.arange(ROWS) < 100)
+    for name, formula in formulas.items():
+        assert_allclose(rows[name], rows.eval(formula), rtol=0, atol=slack)
+    assert (rows >= 0).all(axis=None) and (rows.filter(["a", "b", "c"]) % 1 == 0).all(axis=None)
+    hardest = gappy.isna().sum(axis=1).nlargest(10).index
+    restored = type(imputer).from_state(imputer.to_state())
+    alone = pd.concat(restored.transform(gappy.loc[[row]]) for row in hardest)
+    assert_frame_equal(alone, filled.loc[hardest], check_exact=True)
+
+
 def test_one_row_that_breaks_a_sum_undoes_the_rule_and_loose_columns_have_none(truth):
     broken = pd.concat([truth[["a", "b", "total"]]] * 5, ignore_index=True)
     broken.loc[1001, "total"] += 9

@@ -13,9 +13,12 @@ from fitgate_expectations.limits import FEWEST_SHARING_ROWS
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.one_hot import OneHotSet, one_hot_sets
 from fitgate_expectations.stats.rows.identities import Identity, find_identities
+from fitgate_expectations.stats.rows.nearest_solution import nearest_solution
 from fitgate_expectations.table.columns import ORDERED, Column, Kind
 
 _MOST_VALUES = 500
+#: A sum is broken if it misses by this share of its terms' size.
+_BROKEN = 1e-6
 #: A number is few-valued if so many of its cells have values that several rows share, and if so
 #: few have a value of their own. The commonest value, such as a heap of zeros, does not count.
 _LEAST_SHARED, _MOST_ALONE = 0.75, 0.03
@@ -48,7 +51,9 @@ class Rules:
         in_sets = {j for one in one_hots for j in one.members}
         terms = [j for j, c in enumerate(columns) if c.kind in ORDERED and j not in in_sets]
         identities = [
-            one._replace(columns=[terms[at] for at in one.columns])
+            one._replace(
+                columns=[terms[at] for at in one.columns], zeros=[terms[at] for at in one.zeros]
+            )
             for one in find_identities([values[j] for j in terms])
         ]
         few = {j: _few_values(values[j], stored) for j in terms if columns[j].kind is not Kind.FLAG}
@@ -78,13 +83,22 @@ class Rules:
         A flag of a one-hot set may come as its chance of being set.
         """
         free = {j: made_up[j].copy() for j in self.governed}
+
+        def settle(*, guess: bool) -> bool:
+            return any(self._settle(one, cells, free, guess=guess) for one in self.identities)
+
         for one in self.one_hots:
             _settle_one_hot(one, cells, free)
         # What the other cells determine comes first. Only then is one cell a row taken as guessed.
-        while any(self._settle(one, cells, free, guess=False) for one in self.identities) or any(
-            self._settle(one, cells, free, guess=True) for one in self.identities
-        ):
+        guesses = {j: cells[j].copy() for j in self.computed}
+        while settle(guess=False):
             pass
+        for one in self.identities:
+            if one.product:
+                _settle_zeros(one, cells, free)
+        while settle(guess=False) or settle(guess=True):
+            pass
+        self._solve_broken_sums(cells, made_up, guesses)
         for j in self.allowed:
             if free[j].any():
                 cells[j][free[j]] = self._nearest_legal(j, cells[j][free[j]])
@@ -110,7 +124,8 @@ class Rules:
     ) -> bool:
         """Fix one more cell in each row that has a single free term, or, to `guess`, any."""
         counts = sum((free[j] for j in one.columns), np.int16(0))
-        rows = np.flatnonzero(counts > 0 if guess else counts == 1)
+        if not len(rows := np.flatnonzero(counts > 0 if guess else counts == 1)):
+            return False
         values = np.array([cells[j][rows] for j in one.columns])
         usable = (values > 0 if one.product else ~np.isnan(values)).all(axis=0)
         if not usable.any():
@@ -127,10 +142,46 @@ class Rules:
         for at, j in enumerate(one.columns):
             if len(new := values[at, first == at]):
                 new = self._nearest_legal(j, new) if guess else self.columns[j].legal(new)
-                most = 1 if self.columns[j].kind is Kind.FLAG else np.inf
-                cells[j][rows[first == at]] = new.clip(0, most) if j in self.unsigned else new
+                if one.product:
+                    new = np.where(new > 0, new, self.columns[j].step or values[at, first == at])
+                cells[j][rows[first == at]] = new.clip(*self._bounds(j))
                 free[j][rows[first == at]] = False
         return True
+
+    def _solve_broken_sums(
+        self,
+        cells: Mapping[int, Floats],
+        made_up: Mapping[int, Mask],
+        guesses: Mapping[int, Floats],
+    ) -> None:
+        """One cell at a time can reach a dead end, where sums overlap or weigh whole numbers."""
+        sums = [one for one in self.identities if not (one.product or one.rounded)]
+        in_products = {j for one in self.identities if one.product for j in one.columns}
+        tied = sorted({j for one in sums for j in one.columns})
+        movable = np.array([made_up[j] & (j not in in_products) for j in tied])
+        if not len(rows := np.flatnonzero(movable.sum(axis=0) > 1)):
+            return
+        factors = np.zeros((len(sums), len(tied)))
+        for line, one in zip(factors, sums, strict=True):
+            line[np.searchsorted(tied, one.columns)] = one.factors
+        constants = np.array([one.constant for one in sums])
+        values = np.array([cells[j][rows] for j in tied])
+        misses = np.abs(factors @ values - constants[:, None])
+        broken = (misses > _BROKEN * (np.abs(factors) @ np.abs(values))).any(axis=0)
+        steps, bounds = [self.columns[j].step for j in tied], [self._bounds(j) for j in tied]
+        for row, own in zip(rows[broken], values.T[broken], strict=True):
+            free = np.flatnonzero(movable[:, row])
+            own[free] = 0
+            wanted = [guesses[tied[at]][row] for at in free]
+            limits = np.take(steps, free), np.take(bounds, free, axis=0)
+            solved = nearest_solution(factors[:, free], constants - factors @ own, wanted, *limits)
+            for at, value in zip(free, solved, strict=False):
+                cells[tied[at]][row] = value
+
+    def _bounds(self, j: int) -> tuple[float, float]:
+        if j not in self.unsigned:
+            return -np.inf, np.inf
+        return 0, 1 if self.columns[j].kind is Kind.FLAG else np.inf
 
     def _nearest_legal(self, j: int, values: Floats) -> Floats:
         if (allowed := self.allowed.get(j)) is None:
@@ -156,6 +207,24 @@ def _balanced(one: Identity, values: Floats, movable: Mask) -> Floats:
     # Python's sum adds in one order, so that a row gets the same bits alone and in a batch.
     moved = (terms + shares / sum(shares) * (one.constant - sum(terms))) / factors
     return np.asarray(np.exp(moved) if one.product else moved)
+
+
+def _settle_zeros(one: Identity, cells: Mapping[int, Floats], free: Mapping[int, Mask]) -> None:
+    """A product has a 0 on both sides or on neither. Logarithms then settle the other rows."""
+    rows = np.flatnonzero(np.any([cells[j] <= 0 for j in one.columns], axis=0))
+    values = np.array([cells[j][rows] for j in one.columns])
+    movable = np.array([free[j][rows] for j in one.columns])
+    is_zero = (values <= 0) & ~movable
+    may_be_zero = is_zero | movable & np.isin(one.columns, one.zeros)[:, None]
+    sides = [np.sign(one.factors) == sign for sign in (1, -1)]
+    vanishes = np.all([may_be_zero[side].any(axis=0) for side in sides], axis=0)
+    values[movable & (values <= 0) & ~vanishes] = 1
+    for side in sides:
+        smallest = np.where(may_be_zero & side[:, None], values, np.inf).argmin(axis=0)
+        values[smallest[vanishes], vanishes] = 0
+    for at, j in enumerate(one.columns):
+        cells[j][rows[movable[at]]] = values[at, movable[at]]
+        free[j][rows[values[at] == 0]] = False
 
 
 def _settle_one_hot(one: OneHotSet, cells: Mapping[int, Floats], free: Mapping[int, Mask]) -> None:
