@@ -180,9 +180,10 @@ class Imputer(TransformerMixin, Remedy, ABC):
         names = self.columns_in_
         chosen = names if self.fill_columns is None else self.fill_columns
         to_fill = set(named_columns(chosen, names, "a column to fill"))
-        margins, left_out = self._measure(frame, to_fill)
+        series = [cells for _, cells in frame.items()]
+        margins, left_out = self._measure(series, to_fill)
         self._set_margins(margins, [margin.column.name in to_fill for margin in margins])
-        encoded = self._encode(X)
+        encoded = self._encode(X, series)
         if not margins:
             raise FitgateError(
                 "Every column is empty, an identifier or text, so there is nothing to learn from. "
@@ -207,13 +208,14 @@ class Imputer(TransformerMixin, Remedy, ABC):
         return like_input(X, completed)
 
     def _measure(
-        self, frame: pd.DataFrame, to_fill: set[str]
+        self, table: Sequence[pd.Series], to_fill: set[str]
     ) -> tuple[list[Margin], list[Decision]]:
         kinds = declared_kinds(self.kinds, self.columns_in_)
         margins, notes, own_level = [], [], self.categories == "level"
         measure = Margin.measure if self.holds_rows else Margin.shareable
-        for name, (_, series) in zip(self.columns_in_, frame.items(), strict=True):
-            column = describe(series.rename(name), kinds.get(name), screen=False)
+        for name, series in zip(self.columns_in_, table, strict=True):
+            named = series if series.name is name else series.rename(name)
+            column = describe(named, kinds.get(name), screen=False)
             if column.kind not in FEATURES:
                 continue
             values = column.encode(series)
@@ -255,10 +257,11 @@ class Imputer(TransformerMixin, Remedy, ABC):
         marked = (name for name in self.columns_in_ if name in had_gaps)
         return {name: spare_name(f"{name}_was_missing", taken) for name in marked}
 
-    def _encode(self, X: Any) -> Encoded:
+    def _encode(self, X: Any, series: list[pd.Series] | None = None) -> Encoded:
+        """`series` are the columns of `X`, if they are at hand."""
         check_is_fitted(self, "columns_")
         frame, positions = self._find_columns(X, (column.name for column in self.columns_))
-        series = [cells for _, cells in frame.items()]
+        series = series or [cells for _, cells in frame.items()]
         matrix = np.empty((len(frame), len(self._margins)), order="F")
         for margin, out in zip(self._margins, matrix.T, strict=True):
             out[:] = margin.read(series[positions[margin.column.name]])

@@ -24,6 +24,7 @@ class OutcomeWarning(UserWarning):
     Examples
     --------
     >>> import warnings
+    >>> from fitgate import OutcomeWarning
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("error", OutcomeWarning)
     """
