@@ -152,6 +152,7 @@ def test_the_scores_are_those_of_scikit_learn(table, name, model):
 
 
 def test_the_imputation_study_scores_removed_cells_and_prefers_what_uses_the_other_columns(table):
+    table["twin"] += np.random.default_rng(7).normal(size=len(table)) / 10  # or it is a rule
     comparison = fitgate.compare_imputers(table, "y", columns=["twin"], track=False)
     results = comparison.results
     assert len(results) == 27 and {"method", "mechanism", "rate", "error"} <= set(results)
