@@ -35,7 +35,13 @@ from benchmarks.tables import labelled_table
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 FOLDS, FEWEST_ROWS, LONG, MOST_ROWS = 5, 100, 500, 4000
 NUMERIC = ("abalone", "auto_price", "california_housing", "pole", "diabetes", "ames_housing")
-BOOSTING = {"n_estimators": 60, "learning_rate": 0.15, "num_leaves": 15, "n_jobs": 1, "verbose": -1}
+BOOSTING: dict[str, Any] = {
+    "n_estimators": 60,
+    "learning_rate": 0.15,
+    "num_leaves": 15,
+    "n_jobs": 1,
+    "verbose": -1,
+}
 MODELS = ["linear", "boosting"]
 
 Pair = tuple[pd.DataFrame, pd.DataFrame]

@@ -155,7 +155,7 @@ def test_residuals_and_numeric_output_are_the_same_on_spark(cluster, faulty):
     table = faulty.assign(
         twin=near.mask(faulty["id"] % 30 == 7), y=near - faulty["a"] + faulty["c"] / 9
     )
-    table["y"] += np.random.default_rng(3).normal(size=ROWS) / 5
+    table["y"] += np.random.default_rng(3).normal(size=ROWS) / 5 + table[GAPPY].isna()
     frame = on_spark(cluster, table)
     result = fitgate.fix(frame, "y", ids=["id"], track=False)
     (residual,) = (name for name in result.data.columns if "_given_" in name)
@@ -163,6 +163,9 @@ def test_residuals_and_numeric_output_are_the_same_on_spark(cluster, faulty):
     expected = result.transform(table)
     np.testing.assert_allclose(by_id(result.transform(frame))[residual], expected[residual])
     np.testing.assert_allclose(by_id(result.data)[residual], expected[residual][table["y"].notna()])
+
+    marked = by_id(result.transform(frame))[f"{GAPPY}_was_missing"]
+    np.testing.assert_array_equal(marked, table[GAPPY].isna())
 
     recipe = (
         fitgate.Repair(output="numeric").fit(table.drop(columns=["id", "y"]), table["y"]).recipe_

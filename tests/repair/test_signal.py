@@ -1,5 +1,6 @@
 """A repair keeps the signal, says what it cost, and replays what it gave back."""
 
+import mlflow
 import numpy as np
 import pandas as pd
 import pytest
@@ -165,10 +166,93 @@ def test_residuals_pass_after_resampling(rebalance):
     assert worst_spearman(features) < 0.7 and worst_vif(features) < 5
 
 
+def telling_gaps(rows=1000, seed=0, share=0.3):
+    """`margins`, with gaps in two columns. Only those of 'c2' say anything of the target."""
+    table, rng = margins(rows, seed), np.random.default_rng(seed + 50)
+    hidden, idle = rng.random((2, rows)) < [[share], [0.1]]
+    return table.assign(
+        c2=table["c2"].mask(hidden), b=table["b"].mask(idle), y=table.y + 3 * hidden
+    )
+
+
+def marks(result):
+    return [name for name in result.data if "_was_missing" in name]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"lean": True}, {"impute": "mean"}, {"select": False}], ids=str
+)
+@pytest.mark.parametrize("share", [0.3, 0.7])
+def test_only_a_gap_that_predicts_is_marked(options, share):
+    table = telling_gaps(share=share)
+    result = fix(table, "y", **options)
+    assert marks(result) == ["c2_was_missing"] and not found(result.after, "signal")
+    assert result.passed == ("select" not in options)
+    np.testing.assert_array_equal(result.data["c2_was_missing"], table["c2"].isna())
+    pd.testing.assert_frame_equal(result.transform(table), result.data)
+
+
+def test_a_gap_is_marked_once_and_not_for_a_blind_method():
+    table = telling_gaps()
+    assert marks(fix(table, "y", indicators=True, keep=["c2"])).count("c2_was_missing") == 1
+    assert not marks(fix(table, "y", select="autospearman"))
+
+
+def test_a_difference_that_the_trees_miss_among_many_columns_is_given_back():
+    steps = independent(2400, "abcdefghijklm")
+    walk = steps.iloc[:, :12].cumsum(axis=1)
+    result = fix(walk.assign(y=steps["l"].abs() + np.sin(walk["f"]) + steps["m"] / 3), "y")
+    assert (
+        result.passed and result.signal["trees"]["after"] > result.signal["trees"]["before"] + 0.1
+    )
+
+
+def test_a_gap_that_leaks_is_not_marked():
+    table = independent(1000).eval("y = b > 0.5")
+    table = table.assign(a=table["a"].mask(table.y)).drop(columns="b")
+    result = fix(table, "y")
+    assert not marks(result) and found(result.after, "leakage", "critical")
+    allowed = fix(table, "y", allow_leak=["a"])
+    assert marks(allowed) == ["a_was_missing"] and allowed.passed
+
+
+def test_the_few_values_of_a_column_that_is_mostly_gaps_are_given_back():
+    table = independent(2000).eval("y = 3 * a * (d > 0.5) + b + c")
+    result = fix(table.assign(a=table["a"].where(table.pop("d") > 0.5)).drop(columns="c"), "y")
+    assert len(residuals(result)) == 1 and "a" not in result.data
+    assert result.passed and proof(result).observed < 0.02
+
+
+def test_with_no_number_to_regress_on_such_a_column_is_a_finding():
+    raw = independent(1000)
+    seen, shop = raw["d"] > 0.5, np.where(raw["b"] > 0, "north", "south")
+    table = pd.DataFrame({"shop": shop, "a": raw["a"].where(seen), "y": raw.a * seen + raw.b / 2})
+    (finding,) = found(fix(table, "y").after, "signal", "critical")
+    assert finding.columns == ("a",) and fix(table, "y", keep=["a"]).passed
+
+
+@pytest.mark.usefixtures("store")
+def test_what_was_given_back_is_served_applied_and_explained(run):
+    result = fitgate.fix(telling_gaps(), "y")
+    assert marks(result) and residuals(result)
+    new = telling_gaps(200, seed=1).drop(columns="y")
+    expected, loaded = result.transform(new), fitgate.load(result.run_id)
+    served = mlflow.pyfunc.load_model(f"runs:/{result.run_id}/model")
+    pd.testing.assert_frame_equal(served.predict(new), expected, check_exact=True)
+    pd.testing.assert_frame_equal(served.predict(new[:1]), expected[:1], check_exact=True)
+    new.to_csv("new.csv", index=False)
+    assert run("apply", result.run_id, "new.csv", "-o", "out.csv").status == 0
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected)
+    for name in ("cost", "c2", *marks(result), *residuals(result)):
+        assert loaded.why(name) == result.recipe.why(name)
+    assert "given back as 'c2_was_missing'" in " ".join(loaded.why("c2"))
+
+
 def test_a_loss_that_cannot_be_given_back_fails_and_its_advice_mends_it(rng):
     table = independent(1000)
-    hidden = rng.random(1000) < 0.3
-    table = table.assign(y=hidden ^ (rng.random(1000) < 0.15), a=table["a"].mask(hidden))
+    hidden = rng.random(1000) < 0.5
+    y = table["c"].mask(hidden, -table["c"]) + table["d"] / 2  # the gap says nothing by itself
+    table = table.assign(y=y, a=table["a"].mask(hidden))
     table["b"] = table["a"].fillna(table["b"]) + independent(1000, seed=3)["b"] * 1.5
     result = fix(table, "y")
     (finding,) = found(result.after, "signal", "critical")
