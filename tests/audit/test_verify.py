@@ -1,6 +1,5 @@
 """`verify` proves the input, the stored repair and the replay, also for runs of version 0.1.0."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -20,16 +19,8 @@ ORDERS = RUNS / "orders.csv"
 
 
 @pytest.fixture
-def old_run(store):
-    def restored(name):
-        tags = json.loads((RUNS / f"{name}.tags.json").read_text())
-        run_id = store.create_run(store.get_run(anchor).info.experiment_id, tags=tags).info.run_id
-        store.log_artifacts(run_id, RUNS / name)
-        store.set_terminated(run_id)
-        return run_id
-
-    anchor = fitgate.check(ORDERS).run_id  # its experiment keeps artifacts beside the store
-    return restored
+def old_run(restore_run):
+    return lambda name: restore_run(RUNS / name)
 
 
 def edit_arrays(run_id):

@@ -128,7 +128,12 @@ def _run(result: Any, more: str = "") -> list[tuple[str, str]]:
 
 
 def _facts(facts: Iterable[tuple[str, str]]) -> Table:
-    return _grid([(Text(label, "dim"), text) for label, text in facts], labels=1)
+    rows = [
+        (Text("" if repeat else label, "dim"), text)
+        for label, group in groupby(facts, lambda fact: fact[0])
+        for repeat, (_, text) in enumerate(group)
+    ]
+    return _grid(rows, labels=1)
 
 
 def _grid(rows: Iterable[tuple[Any, ...]], labels: int) -> Table:

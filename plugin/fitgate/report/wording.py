@@ -123,7 +123,8 @@ def repair_summary(result: FixResult) -> Iterator[tuple[str, str]]:
         label, decisions = step.name.replace("_", " "), step.decisions
         dropped = [d for d in decisions if d.action == "drop_column"]
         fills = [d for d in decisions if d.action == "fill"]
-        summed = []
+        # A note that points to another column repeats what that column's own decision says.
+        summed = [d for d in decisions if d.action == "note" and d.represented_by]
         if len(dropped) > 3:
             summed += dropped
             names = listed((d.column for d in dropped), most=_MOST_DROPPED)
