@@ -184,7 +184,13 @@ def _shared_range(values: Floats) -> list[float]:
     observed = values[~np.isnan(values)]
     few = min(FEWEST_SHARING_ROWS, len(observed))
     observed.partition([few - 1, -few])
-    return [float(np.sort(end).mean()) for end in (observed[:few], observed[-few:])]
+    return [_unheld_mean(np.sort(observed[:few])), _unheld_mean(np.sort(observed[-few:])[::-1])]
+
+
+def _unheld_mean(inwards: Floats) -> float:
+    """Evenly spaced values have one of their number as their mean, so it then moves inwards."""
+    mean = inwards.mean()
+    return float(mean + (inwards[-1] - mean) / 8 * (mean in inwards))
 
 
 def _spare_level(series: pd.Series, levels: Collection[Level]) -> Level | None:
