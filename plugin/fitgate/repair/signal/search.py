@@ -20,6 +20,8 @@ LEAST_LOSS = 0.01
 #: Once it has been left, a model is brought back to within this of what can be had.
 CLOSE_ENOUGH = 0.005
 _LEAST_MISSED = 0.05
+# Among more columns, residuals are too dear to compute before a loss shows.
+_MOST_CHEAP_COLUMNS = 100
 _MOST_RESIDUALS = 40
 _MOST_FITTED_CELLS, _FEWEST_FITTED_ROWS = 500_000, 5000
 # The F statistic from which a column is plainly of use to a linear model.
@@ -44,7 +46,8 @@ def fewest_residuals(
     settings: Settings,
 ) -> list[Candidate]:
     """The residuals of `dropped` columns to add to `kept`. Each may rest on earlier ones."""
-    if not (dropped and (trial.merits or trial.falls_short(kept, trial.before, LEAST_LOSS))):
+    looks_further = trial.merits and len(kept) <= _MOST_CHEAP_COLUMNS
+    if not (dropped and (looks_further or trial.falls_short(kept, trial.before, LEAST_LOSS))):
         return []
     in_order = {name: dropped[name] for name in _best_first(trial, kept, dropped)}
     candidates = _candidates(trial, table, kept, in_order, {*taken, *table.names}, settings)
