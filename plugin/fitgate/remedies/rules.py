@@ -93,9 +93,8 @@ class Rules:
         guesses = {j: cells[j].copy() for j in self.computed}
         while settle(guess=False):
             pass
-        for one in self.identities:
-            if one.product:
-                _settle_zeros(one, cells, free)
+        for product in (one for one in self.identities if one.product):
+            _settle_zeros(product, cells, free)
         while settle(guess=False) or settle(guess=True):
             pass
         self._solve_broken_sums(cells, made_up, guesses)

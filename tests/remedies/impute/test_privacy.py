@@ -40,6 +40,8 @@ def test_neither_the_state_nor_a_fill_has_a_rare_cell(Imputer, people):
 
 def test_evenly_spaced_values_are_not_their_own_means(people):
     assert not np.isin(Quantiles.of(people["number"].to_numpy()).values, people["number"]).any()
+    (margin,) = MeanImputer().fit(people[["number"]]).to_state()["margins"]
+    assert not people["number"].isin([margin["lowest"], margin["highest"]]).any()
 
 
 def test_a_grid_follows_the_quantiles_and_leads_back_from_scores(rng):

@@ -76,8 +76,8 @@ class Equation:
         unordered = categorical and len(scales) > 1
         if _needs_odds(tasks[best], features.size, unordered=unordered):
             levels = features[span, donors]
-            places = np.arange(1, len(levels) + 1) @ (levels > 0)
-            places = places if categorical else value_bins(scales[0, donors])
+            codes = np.arange(1, len(levels) + 1) @ (levels > 0)
+            places = codes if categorical else value_bins(scales[0, donors])
             self._odds = OddsMatching.of(known, scales, donors, places)
         has_line = not categorical and (self._odds or not best)
         self._side = _long_tail(scales[0, donors], signed) if has_line else 0
@@ -89,7 +89,7 @@ class Equation:
         weights = rng.standard_exponential(len(self._donors), np.float32)
         if odds := last.odds or self._odds:
             odds = odds.refitted(known, weights)
-            drawn, index = odds.draw(known[:, gaps], weights, rng), odds.tail_index(known)
+            drawn, index = odds.draw(known, gaps, weights, rng), odds.tail_index(known)
         else:
             drawn, index = Matching(known, self._target, self._donors, gaps).draw(weights, rng)
         draw = Draw(drawn, np.zeros(len(gaps)), odds)

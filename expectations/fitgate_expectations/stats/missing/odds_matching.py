@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri
 
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.missing.matching import Singles, pick, places_among
@@ -32,7 +32,7 @@ _SETTLED, _SETTLED_PER_ROW = 0.05, 0.005
 
 @dataclass(frozen=True)
 class OddsMatching:
-    """`donors` in the order of their `bins`, and each bin's mean on each of the column's `scales`.
+    """`donors` in the order of their `bins`, their `cells` on each scale, and the bins' `scales`.
 
     `parameters` are the slopes of each scale, and then each bin's intercept. The first of the
     `predictors` that its methods take is a row of ones.
@@ -40,6 +40,7 @@ class OddsMatching:
 
     donors: Ints
     bins: Ints
+    cells: Singles
     scales: Floats
     parameters: Floats
 
@@ -52,17 +53,26 @@ class OddsMatching:
         means = means[: max(1, len(sizes) - 1)]
         start = np.append(np.zeros(len(means) * (len(predictors) - 1)), np.log(sizes))
         weights = np.ones(len(donors), np.float32)
-        return cls(donors, bins, means, start)._fitted(predictors, weights, _SETTLED)
+        cells = scales[: len(means), donors]
+        return cls(donors, bins, cells, means, start)._fitted(predictors, weights, _SETTLED)
 
-    def draw(self, predictors: Singles, weights: Singles, rng: np.random.Generator) -> Ints:
-        """A donor for each column of `predictors`. `weights` are the donors'."""
-        parts = (predictors[:, part] for part in blocks(predictors.shape[1], _BLOCK_ROWS))
+    def draw(
+        self, predictors: Singles, gaps: Ints, weights: Singles, rng: np.random.Generator
+    ) -> Ints:
+        """A donor for each gap. `weights` are the donors'."""
+        parts = (predictors[:, gaps[part]] for part in blocks(len(gaps), _BLOCK_ROWS))
         bins = np.concatenate([pick(self._chances(rows)[0], rng) for rows in parts])
         running = np.append(0, weights.cumsum(dtype=float))
         edges = self.bins.searchsorted(np.arange(self.scales.shape[1] + 1))
         firsts, ends = edges[bins], edges[bins + 1]
-        places = places_among(running, rng.uniform(running[firsts], running[ends])) - 1
-        return self.donors[places.clip(firsts, ends - 1)]
+        shares = rng.uniform(running[firsts], running[ends], (2, len(bins)))
+        one, other = ((places_among(running, at) - 1).clip(firsts, ends - 1) for at in shares)
+        # The odds tilt within a bin too, and a donor taken at random would weaken every slope.
+        # A choice between two has half of a tilt's effect, so the tilt is doubled.
+        pulls = self._slopes @ predictors[1:]
+        usual = np.add.reduceat(pulls[:, self.donors], edges[:-1], axis=1) / np.diff(edges)
+        tilts = (pulls[:, gaps] - usual[:, bins]) * (self.cells[:, one] - self.cells[:, other])
+        return self.donors[np.where(rng.random(len(bins)) < expit(2 * tilts.sum(0)), one, other)]
 
     def tail_index(self, predictors: Singles) -> Floats:
         """For every row, an index that the value follows in its longer tail."""

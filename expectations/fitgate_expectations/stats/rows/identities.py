@@ -74,7 +74,7 @@ def _search(
             if gain * len(cells) < 4 or left.sum() < len(terms) + _SPARE_ROWS:
                 break
             terms, complete = [*terms, other], left
-        for factors in _proposed_factors(cells[np.ix_(complete, terms)], product):
+        for factors in _proposed_factors(cells[:, terms][complete], product):
             used = [among[term] for term, factor in zip(terms, factors, strict=True) if factor]
             one = Identity(used, factors[factors != 0].tolist(), 0.0, product)
             if _confirmed(one, sample[:, used]) and (
