@@ -7,8 +7,7 @@ import pandas as pd
 
 import fitgate.expectations as fxe
 
-# `protect` makes the project load fitgate whenever it opens, so no suite loses an Expectation.
-context = fxe.protect(gx.get_context(mode="file"))
+context = gx.get_context(mode="file")
 context.variables.progress_bars = {"globally": False}
 
 suite = fxe.default_suite("species")
