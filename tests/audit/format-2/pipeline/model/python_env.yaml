@@ -1,0 +1,1 @@
+{"python": "3.11.7", "build_dependencies": [], "dependencies": ["-r requirements.txt"]}
