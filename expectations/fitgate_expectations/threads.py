@@ -3,10 +3,12 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+
+_in_pool = ContextVar("in_pool", default=False)
 
 
 def thread_count() -> int:
@@ -19,9 +21,10 @@ def in_threads(work: Callable[..., Result], *arguments: Iterable[Any]) -> list[R
     """`map` on a thread pool. Each call sees the caller's context variables."""
     calls = list(zip(*arguments, strict=True))
     workers = min(thread_count(), len(calls))
-    if workers <= 1:
+    if workers <= 1 or _in_pool.get():  # a pool within a pool has no core to gain
         return [work(*call) for call in calls]
     context = copy_context()
+    context.run(_in_pool.set, True)
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(lambda call: context.copy().run(work, *call), calls))
 

@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from fitgate_expectations.limits import FEWEST_SHARING_ROWS
 from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.interpolation import Polyline
 from fitgate_expectations.stats.ranks import rank
 from fitgate_expectations.threads import in_threads
 
@@ -90,7 +91,11 @@ class Quantiles:
 
     def to_scores(self, values: Floats) -> Floats:
         """Scores of any values, with gaps kept. One outside the grid gets the nearest end's."""
-        return np.asarray(np.interp(values, self.values, self.scores))
+        return self._line.at(values)
+
+    @cached_property
+    def _line(self) -> Polyline:
+        return Polyline.through(self.values, self.scores)
 
     def from_scores(self, scores: Floats) -> Floats:
         """The inverse of `to_scores`."""

@@ -7,14 +7,13 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from fitgate_expectations.stats.arrays import Floats, Ints
-from fitgate_expectations.stats.compute.kernels import kernel
+from fitgate_expectations.stats.interpolation import Polyline
 from fitgate_expectations.threads import in_threads
 
 Scores = NDArray[np.float32]
 
 #: The most cells of a column that set its scale, or that are fitted by a model of its noise.
 SAMPLED_CELLS = 4096
-_LANES = 256
 
 
 def shuffled_rows(rows: int) -> Ints:
@@ -37,36 +36,12 @@ def sampled_scores(columns: Sequence[Floats]) -> Scores:
     shuffled = shuffled_rows(len(scores))
 
     def score(position: int) -> None:
-        column = np.ascontiguousarray(columns[position]).view()
-        column.flags.writeable = False  # one type, so that the kernel is compiled once
+        column = columns[position]
         cells = column[sampled_rows(~np.isnan(column), shuffled)]
         extremes = {np.fmin.reduce(column), np.fmax.reduce(column)} - {cells.min(), cells.max()}
         knots, ties = np.unique(np.append(cells, list(extremes)), return_counts=True)
         heights = ndtri((ties.cumsum() - ties / 2) / ties.sum())
-        slopes = np.append(np.diff(heights) / np.maximum(np.diff(knots), 1e-300), 0.0)
-        _interpolate(
-            column, knots, heights, slopes, np.empty(_LANES, np.uint64), scores[:, position]
-        )
+        Polyline.through(knots, heights).at(column, out=scores[:, position])
 
     in_threads(score, range(len(columns)))
     return scores
-
-
-@kernel()
-def _interpolate(
-    values: Floats, knots: Floats, heights: Floats, slopes: Floats, found: Ints, out: Scores
-) -> None:
-    """`np.interp`, ten times as fast: many binary searches take each step together."""
-    for start in range(0, len(values), _LANES):
-        some, scores = values[start : start + _LANES], out[start : start + _LANES]
-        for lane in range(len(some)):
-            found[lane] = 0
-        left = len(knots)
-        while left > 1:
-            half = np.uint64(left >> 1)
-            for lane in range(len(some)):
-                found[lane] += half * np.uint64(knots[found[lane] + half] <= some[lane])
-            left -= left >> 1
-        for lane in range(len(some)):
-            knot = found[lane]
-            scores[lane] = heights[knot] + slopes[knot] * (some[lane] - knots[knot])

@@ -1,0 +1,13 @@
+import numpy as np
+import pytest
+
+from fitgate_expectations.stats.interpolation import Polyline
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 200])
+def test_it_gives_numpy_s_values_on_between_and_beyond_the_knots(rng, count):
+    knots, heights = np.sort(rng.normal(size=count)), rng.normal(size=count)
+    values = np.concatenate([knots, rng.normal(0, 3, 1000)])
+    line = Polyline.through(knots, heights)
+    assert np.allclose(line.at(values), np.interp(values, knots, heights), rtol=1e-12)
+    assert np.isnan(line.at(np.array([np.nan]))).all()
