@@ -56,7 +56,7 @@ def doc(thing):
 
 @pytest.mark.parametrize("name", PUBLIC)
 def test_its_docstring_names_each_parameter_and_its_example_runs(name):
-    assert "options" not in parameters(PUBLIC[name])
+    assert isinstance(PUBLIC[name], type) or "**" not in str(inspect.signature(PUBLIC[name]))
     assert set(parameters(PUBLIC[name])) - documented(PUBLIC[name]) == set()
     example = doctest.DocTestParser().get_doctest(doc(PUBLIC[name]), {}, name, None, 0)
     runner, printed = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE), []

@@ -69,8 +69,9 @@ class Margin:
         """
         if column.kind is not Kind.CATEGORY:
             margin = cls.measure(column, values, series, own_level)
-            lowest, highest = np.clip(_shared_range(values), margin.lowest, margin.highest).tolist()
-            return replace(margin, lowest=lowest, highest=highest)
+            # Of very few values, both ends may fall on one side of the mean.
+            ends = np.clip([*_shared_range(values), margin.centre], margin.lowest, margin.highest)
+            return replace(margin, lowest=float(ends.min()), highest=float(ends.max()))
         shared = column.shareable()
         codes = shared.encode(series)
         rows = np.bincount(codes[codes >= 0].astype(np.intp), minlength=1)

@@ -133,7 +133,8 @@ def _confirmed(one: Identity, cells: Floats) -> Identity | None:
     are_shares = len(factors) > 2 and not one.product and (np.abs(factors) == 1).all()
     if not (are_shares and exact.mean() > 0.25):
         units[units == 1] = 0
-    slack = (units / 2 / (cells - units / 2) if one.product else units / 2) @ np.abs(factors)
+    least = np.maximum(cells - units / 2, 1e-100) if one.product else 1
+    slack = (units / 2 / least) @ np.abs(factors)
     if one.product and np.median(slack) > _CLOSE:
         return None
     for constant in (0.0, *(float(f"{middle:.{digits}g}") for digits in (3, 6))):
