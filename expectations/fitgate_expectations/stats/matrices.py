@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fitgate_expectations.stats.arrays import Floats, Ints, is_constant
+from fitgate_expectations.stats.arrays import AnyFloats, Floats, Ints, is_constant
 from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.threads import blocks, in_threads
 
@@ -41,7 +41,7 @@ def standardise(values: Floats) -> bool:
     return any(in_threads(_standardise_rows, column_groups(values)))
 
 
-def count_shared(values: Floats) -> Ints:
+def count_shared(values: AnyFloats) -> Ints:
     """For each pair of columns, the number of rows where both are observed."""
     rows = len(values)
     gaps = np.array([np.count_nonzero(np.isnan(column)) for column in values.T], dtype=np.int64)

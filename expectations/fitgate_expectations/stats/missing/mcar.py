@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from fitgate_expectations.stats.arrays import Floats, Ints, Mask
+from fitgate_expectations.stats.arrays import AnyFloats, Floats, Ints, Mask
 from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.stats.normal.conditional import row_blocks, squared_distances
 from fitgate_expectations.stats.normal.em import NormalEstimate
@@ -38,7 +38,7 @@ class McarResult(NamedTuple):
 
 @serial_blas()
 def little_test(
-    values: Floats, estimate: NormalEstimate, gaps: Mask, *, heavy_tails: bool = False
+    values: AnyFloats, estimate: NormalEstimate, gaps: Mask, *, heavy_tails: bool = False
 ) -> McarResult:
     """Test the columns that vary, by the patterns in `gaps`, which may cover others too.
 
@@ -74,7 +74,7 @@ def little_test(
 
 
 @serial_blas()
-def strongest_link(scores: Floats, gaps: Mask) -> tuple[int, int, bool]:
+def strongest_link(scores: AnyFloats, gaps: Mask) -> tuple[int, int, bool]:
     """The column of `gaps` and the column of `scores` that go together most surely.
 
     The last value says whether the scores are higher where the gaps are.

@@ -5,19 +5,17 @@ With the precision matrix P, a row's gaps m have covariance inv(P[m, m]) and mea
 """
 
 import math
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.arrays import AnyFloats, Floats, Ints
 from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.stats.compute.kernels import kernel
 from fitgate_expectations.threads import blocks, in_threads
 
 #: Single precision will do for a table that is only read.
-AnyFloats = NDArray[np.floating[Any]]
 
 #: Added to every variance, so that exact dependence can be inverted.
 JITTER = 1e-10

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitgate_expectations.stats.arrays import Floats
+from fitgate_expectations.stats.arrays import AnyFloats, Floats
 from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.stats.matrices import count_shared
-from fitgate_expectations.stats.normal.conditional import AnyFloats, fill_gaps, invert, row_blocks
+from fitgate_expectations.stats.normal.conditional import fill_gaps, invert, row_blocks
 from fitgate_expectations.threads import blocks, in_threads
 
 TOLERANCE = 1e-5

@@ -52,7 +52,7 @@ def protect(context: Context) -> Context:
 
 def protect_on_save() -> None:
     """Protect each project in which one of our Expectations is saved. GX has no hook for that."""
-    serialize = ExpectationsStore.serialize
+    serialize: Any = ExpectationsStore.serialize
 
     @wraps(serialize)
     def protect_and_serialize(store: ExpectationsStore, value: Any) -> Any:
@@ -67,7 +67,7 @@ def protect_on_save() -> None:
             )
         return serialize(store, value)
 
-    ExpectationsStore.serialize = protect_and_serialize  # type: ignore[method-assign, assignment]
+    ExpectationsStore.serialize = protect_and_serialize  # type: ignore[method-assign]
 
 
 def _is_protected(context: Any) -> bool:
