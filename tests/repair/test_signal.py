@@ -11,6 +11,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import fitgate
+from benchmarks.tables import labelled_table
 from fitgate.repair.signal.scores import AUC, R_SQUARED, score
 from fitgate.repair.storage import open_recipe, save_recipe
 from fitgate_expectations.stats.target.features import Outcome
@@ -296,4 +297,12 @@ def test_a_residual_of_allowed_leaks_is_no_leak():
         result.passed
         and finding.severity == "info"
         and set(residuals(result)) <= {*finding.columns}
+    )
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_short_table_with_a_small_class_gets_real_scores():
+    signal = fix(labelled_table(60, 40, 0.05), "y").signal
+    assert all(
+        0.5 <= score <= 1 for model in ("linear", "trees") for score in signal[model].values()
     )

@@ -75,7 +75,11 @@ def _r_squared(outcome: Outcome, predicted: Floats) -> tuple[Floats, float]:
 def _auc(outcome: Outcome, chances: Floats) -> tuple[Floats, float]:
     """The mean of each class against the rest. A row's part is its influence, as DeLong has it."""
     classes = outcome.values
-    ranked = np.flatnonzero(np.bincount(classes.astype(np.intp)) >= _FEWEST_RANKED_ROWS)
+    sizes = np.bincount(classes.astype(np.intp), minlength=2)
+    # Some of the rows may hold fewer of the second class than the table that chose this metric.
+    if not (fewest := min(_FEWEST_RANKED_ROWS, np.sort(sizes)[-2])):
+        return np.full(len(classes), 0.5), 0.5
+    ranked = np.flatnonzero(sizes >= fewest)
     ranked = ranked[1:] if chances.shape[1] == 2 else ranked
     parts = np.zeros(len(classes))
     for code in ranked:
