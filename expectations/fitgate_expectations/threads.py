@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
+# On fewer rows, NumPy's steps are so brief that threads only fight over the GIL.
+_FEWEST_SHARED_ROWS = 20_000
 _in_pool = ContextVar("in_pool", default=False)
 
 
@@ -17,10 +19,17 @@ def thread_count() -> int:
     return max(1, int(os.environ.get("NUMBA_NUM_THREADS") or usable or 1))
 
 
-def in_threads(work: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
-    """`map` on a thread pool. Each call sees the caller's context variables."""
+def in_threads(
+    work: Callable[..., Result], *arguments: Iterable[Any], rows: int | None = None
+) -> list[Result]:
+    """`map` on a thread pool. Each call sees the caller's context variables.
+
+    Calls that are many small steps on one column give its `rows`, and stay on one
+    thread if those are few.
+    """
     calls = list(zip(*arguments, strict=True))
-    workers = min(thread_count(), len(calls))
+    is_short = rows is not None and rows < _FEWEST_SHARED_ROWS
+    workers = 1 if is_short else min(thread_count(), len(calls))
     if workers <= 1 or _in_pool.get():  # a pool within a pool has no core to gain
         return [work(*call) for call in calls]
     context = copy_context()

@@ -85,7 +85,8 @@ def judge_leakage(
         return profile.once((*key, name), lambda: _measure(judged, name))
 
     scores, findings, doubtful = {}, [], []
-    for name, (skills, marker) in zip(names, in_threads(measure, names), strict=True):
+    measured = in_threads(measure, names, rows=table.row_count)
+    for name, (skills, marker) in zip(names, measured, strict=True):
         high = {way: skill for way, skill in skills.items() if reaches(skill.score, threshold)}
         proven = {way: skill.score for way, skill in high.items() if skill.evidence >= enough}
         if list(proven) == [_BY_VALUES] and _orders_in_time(judged, name):

@@ -57,7 +57,8 @@ def contradictions(
 ) -> list[Contradictions | Unassessed]:
     """The contradicted cells of each column, given all their normal scores and a model of those."""
     with serial_blas():
-        searched = in_threads(_Search(columns, scores, estimate).column, range(len(columns)))
+        search = _Search(columns, scores, estimate)
+        searched = in_threads(search.column, range(len(columns)), rows=len(scores))
     return [one if isinstance(one, Unassessed) else one.settled(searched) for one in searched]
 
 

@@ -63,7 +63,7 @@ class Deviations:
             without = _per_pair(totals - self.terms[:, position], left)[order]
             return float(kendall(np.array([with_all, without]).T)[0, 1])
 
-        return np.array(in_threads(tau, range(len(self.columns))))
+        return np.array(in_threads(tau, range(len(self.columns)), rows=len(order)))
 
 
 def _per_pair(totals: Floats, cells: Ints) -> Floats:

@@ -43,5 +43,5 @@ def sampled_scores(columns: Sequence[Floats]) -> Scores:
         heights = ndtri((ties.cumsum() - ties / 2) / ties.sum())
         Polyline.through(knots, heights).at(column, out=scores[:, position])
 
-    in_threads(score, range(len(columns)))
+    in_threads(score, range(len(columns)), rows=len(scores))
     return scores
