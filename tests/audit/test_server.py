@@ -24,7 +24,6 @@ def test_the_run_list_tells_a_failure_from_a_pass(server, remote, page):
     page.get_by_placeholder("Search columns").fill("vif")
     page.get_by_test_id("column-selector-list").get_by_text("Metrics").click()
     page.get_by_text("999999").first.wait_for()
-    page.screenshot(path="/tmp/audit/list.png")
 
     def cells(report):
         parts = page.locator(f"[role=row][row-id='{report.run_id}']").all_inner_texts()
@@ -38,7 +37,6 @@ def test_the_run_list_tells_a_failure_from_a_pass(server, remote, page):
     page.goto(failed.run_url)
     page.get_by_role("heading", name="FAILED check table").wait_for()
     assert page.get_by_text("Failed the gate").first.bounding_box()["y"] < 900
-    page.screenshot(path="/tmp/audit/run.png")
 
 
 def test_the_run_and_its_report_open_in_the_ui(server, faulty, remote, page):
