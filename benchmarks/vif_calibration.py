@@ -27,7 +27,7 @@ def gaps_at_the_line(rng: np.random.Generator, columns: int, share: float) -> np
     """A pattern of gaps, grown until every column can be assessed."""
     pattern = np.where(rng.random((200 * columns, columns)) < share, np.nan, 0.0)
     sizes = (int(columns * 1.02**step) + 1 for step in count())
-    rows = next(n for n in sizes if assessable(count_shared(pattern[:n]), n, VIF).all())
+    rows = next(n for n in sizes if assessable(count_shared(pattern[:n].T, n), n, VIF).all())
     return pattern[:rows]
 
 

@@ -60,9 +60,9 @@ def test_a_check_that_breaks_fails_the_gate_although_it_is_only_a_warning(monkey
 def test_the_gate_and_the_selection_share_one_correlation_matrix(monkeypatch):
     widths, correlate = [], correlation.correlate
 
-    def counting(values, method):
-        widths.append(values.shape[1])
-        return correlate(values, method)
+    def counting(columns, *rest):
+        widths.append(len(columns))
+        return correlate(columns, *rest)
 
     monkeypatch.setattr(correlation, "correlate", counting)
     fix(independent().assign(twin=lambda t: t["a"]))

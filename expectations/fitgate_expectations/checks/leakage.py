@@ -14,6 +14,7 @@ from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.findings import Finding, NotAssessed, Severity, Verdict
 from fitgate_expectations.stats.arrays import Floats, Mask, reaches
+from fitgate_expectations.stats.ranks import Ranking, rank
 from fitgate_expectations.stats.target.leakage import (
     Skill,
     Target,
@@ -55,6 +56,12 @@ class _Judged(NamedTuple):
         values = self.table.values(name)
         return values if len(values) == len(self.labels.classes) else values[self.rows]
 
+    def ranking(self, name: str) -> Ranking:
+        if len(self.labels.classes) < self.table.row_count:
+            return rank(self.values(name))
+        # Rank correlation comes next, and need not sort the column again.
+        return self.table.ranking(name, keep=self.table.column(name).kind in ORDERED)
+
 
 def judge_leakage(
     profile: Profile,
@@ -82,7 +89,7 @@ def judge_leakage(
         return Verdict(None, not_assessed=(NotAssessed(CHECK, names, reason, "thin_evidence"),))
 
     def measure(name: str) -> tuple[dict[str, Skill], Marker | None]:
-        return profile.once((*key, name), lambda: _measure(judged, name))
+        return profile.once((*key, threshold, name), lambda: _measure(judged, name, threshold))
 
     scores, findings, doubtful = {}, [], []
     measured = in_threads(measure, names, rows=table.row_count)
@@ -126,15 +133,20 @@ def _labels(table: FrameProfile, target: str, has_classes: bool) -> tuple[Mask, 
     return rows, Target(labels[rows], has_classes=has_classes)
 
 
-def _measure(judged: _Judged, name: str) -> tuple[dict[str, Skill], Marker | None]:
+def _measure(
+    judged: _Judged, name: str, threshold: float
+) -> tuple[dict[str, Skill], Marker | None]:
     values, labels, kind = judged.values(name), judged.labels, judged.table.column(name).kind
-    skills, ordered = {_BY_GAPS: gap_skill(np.isnan(values), labels)}, kind in ORDERED
+    missing, ordered = labels.count(np.flatnonzero(np.isnan(values))), kind in ORDERED
+    skills = {_BY_GAPS: gap_skill(missing, labels)}
     if kind in FEATURES:
-        skills[_BY_VALUES] = value_skill(values, labels, ordered=ordered)
+        skills[_BY_VALUES] = value_skill(
+            judged.ranking(name), missing, labels, ordered=ordered, proven_from=threshold
+        )
     if not labels.has_true_classes:
         return skills, None
     distinct = skills.get(_BY_VALUES, Skill()).distinct
-    return skills, class_marker(values, labels, ordered=ordered, distinct=distinct)
+    return skills, class_marker(values, missing, labels, ordered=ordered, distinct=distinct)
 
 
 def _orders_in_time(judged: _Judged, name: str) -> bool:

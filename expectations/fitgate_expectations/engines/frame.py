@@ -24,6 +24,9 @@ from fitgate_expectations.table.kinds import decimal_marks, describe
 if TYPE_CHECKING:
     from fitgate_expectations.stats.collinearity.correlation import Correlations
     from fitgate_expectations.stats.collinearity.vif import Moments
+    from fitgate_expectations.stats.ranks import Ranking
+
+RANKINGS = "rankings"
 
 
 class FrameProfile(Profile):
@@ -94,22 +97,32 @@ class FrameProfile(Profile):
         """One encoded column. Never write to it: it may be the user's own memory."""
         return self.once(("values", name), lambda: self.column(name).encode(self.series(name)))
 
-    def matrix(self, names: Sequence[str], *, for_ranking: bool = False) -> Floats:
-        """A new column-major matrix of encoded columns.
-
-        `for_ranking` swaps integers too large for a float for their ranks, which keeps them apart.
-        """
+    def matrix(self, names: Sequence[str]) -> Floats:
+        """A new column-major matrix of encoded columns."""
         from fitgate_expectations.stats.matrices import side_by_side
 
-        matrix = side_by_side([self.values(name) for name in names], self.row_count)
-        for position, name in enumerate(names if for_ranking else ()):
-            if cells.exceeds_float(self.series(name)):
-                codes = pd.factorize(self.series(name), sort=True)[0]
-                matrix[:, position] = np.where(codes < 0, np.nan, codes)
-        return matrix
+        return side_by_side([self.values(name) for name in names], self.row_count)
+
+    def ranking(self, name: str, *, keep: bool = False) -> Ranking:
+        """One column, sorted. A caller may `keep` that for the next one, which frees it."""
+        from fitgate_expectations.stats.ranks import rank
+
+        if kept := self._cache.pop((RANKINGS, name), None):
+            ranking: Ranking = kept.unpacked()
+        elif cells.exceeds_float(self.series(name)):  # floats would tie such integers
+            codes = pd.factorize(self.series(name), sort=True)[0]
+            ranking = rank(np.where(np.isnan(self.values(name)), np.nan, codes))
+        else:
+            ranking = rank(self.values(name))
+        if keep:
+            self._cache[RANKINGS, name] = ranking.packed()
+        return ranking
 
     def gap_counts(self, names: Sequence[str]) -> dict[str, int]:
-        return {name: int(np.count_nonzero(np.isnan(self.values(name)))) for name in names}
+        def count(name: str) -> int:
+            return int(np.count_nonzero(np.isnan(self.values(name))))
+
+        return {name: self.once(("gaps", name), partial(count, name)) for name in names}
 
     def infinite_cells(self, names: Sequence[str]) -> dict[str, InfiniteCells]:
         found = {}
@@ -151,11 +164,13 @@ class FrameProfile(Profile):
     def correlations(self, names: Sequence[str], method: str) -> Correlations:
         from fitgate_expectations.stats.collinearity.correlation import correlate
 
-        return self._pairwise(
-            method,
-            names,
-            lambda: correlate(self.matrix(names, for_ranking=method != "pearson"), method),
-        )
+        def measure() -> Correlations:
+            columns = [self.values(name) for name in names]
+            return correlate(columns, self.row_count, method, lambda at: self.ranking(names[at]))
+
+        pairs = self._pairwise(method, names, measure)
+        self.forget(RANKINGS)
+        return pairs
 
     def moments(self, names: Sequence[str]) -> Moments:
         from fitgate_expectations.stats.collinearity.vif import measure_moments

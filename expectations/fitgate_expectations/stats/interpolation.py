@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitgate_expectations.stats.arrays import Floats, Ints
-from fitgate_expectations.stats.compute.kernels import kernel
+from fitgate_expectations.stats.compute.kernels import kernel, read_only
 
 _LANES = 256
 
@@ -26,8 +26,7 @@ class Polyline(NamedTuple):
 
     def at(self, values: Floats, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """The heights at a column's values, with gaps kept."""
-        column = np.ascontiguousarray(values, float).view()
-        column.flags.writeable = False  # one type, so that the kernel is compiled once
+        column = read_only(values)
         out = np.empty(len(column)) if out is None else out
         _interpolate(column, *self, np.empty(_LANES, np.uint64), out)
         return out

@@ -1,6 +1,6 @@
 """The steps on whole matrices that correlation and VIF share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,28 +8,30 @@ from numpy.typing import NDArray
 
 from fitgate_expectations.stats.arrays import AnyFloats, Floats, Ints, is_constant
 from fitgate_expectations.stats.compute.blas import serial_blas
+from fitgate_expectations.stats.observed import extremes, observed_sums
 from fitgate_expectations.threads import blocks, in_threads
 
 BLOCK_ROWS = 16_384
 _PANEL_COLUMNS = 256
-_CELLS_PER_TASK = 1_000_000
+_CELLS_PER_TASK = 250_000
 
+Result = TypeVar("Result")
 Square = TypeVar("Square", bound=NDArray[Any])
 
 
-def column_groups(values: Floats) -> list[Floats]:
-    """The columns as rows, in groups with enough work to be worth a thread's while."""
-    return [values.T[group] for group in _groups(*values.shape)]
+def each_column(
+    work: Callable[[Any], Result], columns: Sequence[Any] | NDArray[Any], rows: int
+) -> list[Result]:
+    """`map` over columns of so many rows, in groups with enough work to be worth a thread."""
+    groups = blocks(len(columns), max(1, _CELLS_PER_TASK // max(1, rows)))
+    done = in_threads(lambda some: [work(column) for column in columns[some]], groups)
+    return [result for results in done for result in results]
 
 
 def side_by_side(columns: Sequence[Floats], rows: int) -> Floats:
     """A new column-major matrix of these columns."""
     matrix = np.empty((rows, len(columns)), order="F")
-
-    def copy(some: slice) -> None:
-        np.stack(columns[some], out=matrix.T[some])
-
-    in_threads(copy, _groups(*matrix.shape))
+    each_column(lambda at: np.copyto(matrix[:, at], columns[at]), range(len(columns)), rows)
     return matrix
 
 
@@ -38,24 +40,25 @@ def standardise(values: Floats) -> bool:
 
     A column that is constant, if only but for rounding, becomes zeros.
     """
-    return any(in_threads(_standardise_rows, column_groups(values)))
+    return any(each_column(_standardise_column, values.T, len(values)))
 
 
-def count_shared(values: AnyFloats) -> Ints:
+def count_shared(columns: Sequence[AnyFloats] | AnyFloats, rows: int) -> Ints:
     """For each pair of columns, the number of rows where both are observed."""
-    rows = len(values)
-    gaps = np.array([np.count_nonzero(np.isnan(column)) for column in values.T], dtype=np.int64)
+    bits = np.zeros((len(columns), -(-rows // 64)), np.uint64)
+
+    def mark_gaps(at: int) -> None:
+        marks = np.packbits(np.isnan(columns[at]))
+        bits[at].view(np.uint8)[: len(marks)] = marks
+
+    each_column(mark_gaps, range(len(columns)), rows)
+    gaps = np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
     if not gaps.any():
-        return all_shared(*values.shape)
-    shared = (rows - gaps)[:, None] - gaps
-    mostly_gappy = np.count_nonzero(gaps) > len(gaps) / 2
-    gappy = np.flatnonzero(gaps | mostly_gappy)
-    both = np.zeros((len(gappy), len(gappy)))
-    with serial_blas():
-        for block in blocks(rows, BLOCK_ROWS):
-            missing = np.isnan(values.T[gappy, block]).astype(np.float32)
-            both += missing @ missing.T
-    shared[... if mostly_gappy else np.ix_(gappy, gappy)] += both.astype(np.int64)
+        return all_shared(rows, len(columns))
+    shared, gappy = (rows - gaps)[:, None] - gaps, np.flatnonzero(gaps)
+    bits = bits[gappy]
+    for first, own in zip(gappy, bits, strict=True):
+        shared[first, gappy] += np.bitwise_count(bits & own).sum(axis=1, dtype=np.int64)
     return shared
 
 
@@ -110,25 +113,16 @@ def among(matrix: Square, positions: Ints) -> Square:
     return chosen
 
 
-def _groups(rows: int, width: int) -> list[slice]:
-    return blocks(width, max(1, _CELLS_PER_TASK // max(1, rows)))
-
-
-def _standardise_rows(columns: Floats) -> bool:
-    has_gaps = False
-    for column in columns:
-        gappy = bool(np.isnan(lowest := column.min(initial=np.inf)))
-        has_gaps |= gappy
-        observed = column[~np.isnan(column)] if gappy else column
-        lowest = observed.min(initial=np.inf) if gappy else lowest
-        highest = observed.max(initial=-np.inf)
-        if not len(observed) or is_constant(lowest, highest):
-            column *= 0
-            continue
-        # A power of two scales without rounding, and keeps the squares of 1e200 finite.
-        scale = 2.0 ** -max(int(np.frexp(highest / 2 - lowest / 2)[1]), -1000)
-        column *= scale
-        if lowest > highest / 2 or highest < lowest / 2:  # a mean near 1e9 is off by rounding
-            column -= lowest * scale
-        column -= (column[~np.isnan(column)] if gappy else column).mean()
-    return has_gaps
+def _standardise_column(column: Floats) -> bool:
+    lowest, highest = extremes(column)
+    if np.isnan(lowest) or is_constant(lowest, highest):
+        column *= 0
+        return bool(np.isnan(column).any())
+    # A power of two scales without rounding, and keeps the squares of 1e200 finite.
+    scale = 2.0 ** -max(int(np.frexp(highest / 2 - lowest / 2)[1]), -1000)
+    column *= scale
+    if lowest > highest / 2 or highest < lowest / 2:  # a mean near 1e9 is off by rounding
+        column -= lowest * scale
+    count, total, _ = observed_sums(column)
+    column -= total / count
+    return count < len(column)

@@ -4,9 +4,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from fitgate_expectations.stats.arrays import Floats, Ints, is_constant
-from fitgate_expectations.stats.matrices import column_groups
-from fitgate_expectations.threads import in_threads
+from fitgate_expectations.stats.arrays import Floats, Ints, Mask, is_constant
+from fitgate_expectations.stats.matrices import each_column
 
 Numbers = TypeVar("Numbers", Floats, Ints)
 
@@ -28,6 +27,28 @@ class Ranking(NamedTuple):
         codes.fill(len(self.ties))
         codes[self.order] = self.by_position(np.arange(len(self.ties), dtype=codes.dtype))
 
+    def write_centred(self, ranks: Floats) -> None:
+        """Give each row of a column without gaps twice its average rank, centred on zero."""
+        rows = len(self.order)
+        if len(self.ties) == rows:
+            ranks[self.order] = np.arange(1.0 - rows, rows, 2.0)
+        else:
+            ranks[self.order] = (2.0 * self.ties.cumsum() - self.ties - rows).repeat(self.ties)
+
+    def only(self, kept: Mask) -> "Ranking":
+        """The ranking of the entries of `order` that are `kept`."""
+        ties = np.add.reduceat(kept, self.ties.cumsum() - self.ties, dtype=np.int32)
+        return Ranking(self.order[kept], ties[ties > 0])
+
+    def packed(self) -> "Ranking":
+        """The same in the least memory, to be stored until it is `unpacked`."""
+        ties = self.ties.astype(np.min_scalar_type(self.ties.max(initial=0)))
+        return Ranking(self.order.astype(np.uint32), ties)
+
+    def unpacked(self) -> "Ranking":
+        """The same in types that are quick to index with, and safe to compute with."""
+        return Ranking(self.order.astype(np.intp), self.ties.astype(np.int32))
+
 
 def rank(column: Floats) -> Ranking:
     """Sort a column. One that is constant but for rounding has a single value."""
@@ -47,19 +68,7 @@ def rank(column: Floats) -> Ranking:
 
 def centre_ranks(values: Floats) -> None:
     """Overwrite gapless columns with twice their average ranks, centred on zero."""
-    rows = len(values)
-    untied = np.arange(1.0 - rows, rows, 2.0)
-
-    def overwrite(columns: Floats) -> None:
-        for column in columns:
-            ranking = rank(column)
-            if len(ranking.ties) == rows:
-                column[ranking.order] = untied
-            else:
-                centred = 2.0 * ranking.ties.cumsum() - ranking.ties - rows
-                column[ranking.order] = ranking.by_position(centred)
-
-    in_threads(overwrite, column_groups(values))
+    each_column(lambda column: rank(column).write_centred(column), values.T, len(values))
 
 
 def _rough_order(column: Floats) -> Ints:
@@ -76,8 +85,7 @@ def _rough_order(column: Floats) -> Ints:
     keys &= ~row_bits
     keys |= np.arange(len(column))
     gaps = np.isnan(column)
-    if gaps.any():
-        keys = keys[~gaps]
+    np.putmask(keys, gaps, _ALL_BUT_SIGN)
     keys.sort()
     keys &= row_bits
-    return keys
+    return keys[: len(keys) - np.count_nonzero(gaps)]

@@ -175,7 +175,7 @@ def _added(blocks: DataFrame, summarise: Callable[[Floats], Any]) -> Any:
 def _with_sparse_rows(drawn: Floats, blocks: DataFrame, shared: Ints) -> Floats:
     """The sample, with more rows of each pair of columns that it holds too seldom to start EM."""
     wanted = SAMPLED_ROWS_PER_COLUMN * len(shared)
-    thin = count_shared(drawn) < np.minimum(min(wanted, len(drawn) / 10), shared)
+    thin = count_shared(drawn.T, len(drawn)) < np.minimum(min(wanted, len(drawn) / 10), shared)
     if not thin.any():
         return drawn
     rates = np.where(thin, wanted / np.maximum(shared, 1), 0.0)

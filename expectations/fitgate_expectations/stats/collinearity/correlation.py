@@ -1,6 +1,6 @@
 """Correlation matrices in which each pair of columns uses the rows that it shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -12,7 +12,7 @@ from fitgate_expectations.defaults import CORRELATION_METHODS
 from fitgate_expectations.errors import require_choice
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.collinearity.kendall import kendall
-from fitgate_expectations.stats.collinearity.spearman import spearman_with_gaps
+from fitgate_expectations.stats.collinearity.spearman import spearman
 from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.stats.matrices import (
     BLOCK_ROWS,
@@ -20,9 +20,10 @@ from fitgate_expectations.stats.matrices import (
     cosines,
     count_shared,
     mirrored,
+    side_by_side,
     standardise,
 )
-from fitgate_expectations.stats.ranks import centre_ranks
+from fitgate_expectations.stats.ranks import Ranking
 from fitgate_expectations.threads import blocks
 
 #: Where gaps leave fewer shared rows than this, a strong correlation may well be chance.
@@ -70,7 +71,8 @@ class PairSums:
         gaps = np.isnan(block)
         filled, observed = np.where(gaps, 0.0, block), 1.0 - gaps
         squares = np.square(filled).T @ observed
-        return cls(filled.T @ filled, filled.T @ observed, squares, np.array(count_shared(block)))
+        shared = np.array(count_shared(block.T, len(block)))
+        return cls(filled.T @ filled, filled.T @ observed, squares, shared)
 
     def __add__(self, other: "PairSums") -> "PairSums":
         return PairSums(*map(add, vars(self).values(), vars(other).values()))
@@ -91,34 +93,23 @@ class PairSums:
         return matrix, np.argwhere(np.triu(cancelled | cancelled.T))
 
 
-def correlate(values: Floats, method: str) -> Correlations:
-    """Correlate the columns of a column-major matrix with NaN for gaps, which is overwritten."""
+def correlate(
+    columns: Sequence[Floats], rows: int, method: str, ranking_of: Callable[[int], Ranking]
+) -> Correlations:
+    """Correlate columns with NaN for gaps. `ranking_of` sorts the one at a position."""
     require_choice("method", method, CORRELATION_METHODS)
-    shared = count_shared(values)
-    if not values.size:
+    shared = count_shared(columns, rows)
+    if not (rows and columns):
         return Correlations(np.full(shared.shape, np.nan), shared)
-    gappy = shared.diagonal() < len(values)
+    gappy = shared.diagonal() < rows
     if method == "kendall":
-        matrix = mirrored(kendall(values))
+        matrix = mirrored(kendall(ranking_of, rows, len(columns)))
     elif method == "spearman":
-        matrix = _spearman(values, gappy)
+        matrix = spearman(ranking_of, rows, gappy)
     else:
-        standardise(values)
+        standardise(values := side_by_side(columns, rows))
         matrix = _pearson_with_gaps(values) if gappy.any() else cosines(values)
     return Correlations.tidied(matrix, shared)
-
-
-def _spearman(values: Floats, gappy: Mask) -> Floats:
-    if not gappy.any():
-        centre_ranks(values)
-        return cosines(values)
-    matrix = np.empty((len(gappy), len(gappy)))
-    complete = np.asfortranarray(values[:, ~gappy])
-    centre_ranks(complete)
-    matrix[np.ix_(~gappy, ~gappy)] = cosines(complete)
-    del complete
-    spearman_with_gaps(values, gappy, matrix)
-    return matrix
 
 
 def _pearson_with_gaps(values: Floats) -> Floats:

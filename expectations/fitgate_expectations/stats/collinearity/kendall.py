@@ -1,10 +1,14 @@
 """Kendall's tau-b of every pair of columns, on the rows that the pair shares."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.compute.kernels import kernel
-from fitgate_expectations.stats.ranks import rank
+from fitgate_expectations.stats.matrices import each_column
+from fitgate_expectations.stats.ranks import Ranking
 from fitgate_expectations.threads import in_threads
 
 # Counts are kept in a tree with 16 branches a node, so that adding to a node is one vector step.
@@ -12,19 +16,18 @@ _BITS = 4
 _BRANCHES = 1 << _BITS
 
 
-def kendall(values: Floats) -> Floats:
-    """The upper triangle of the matrix of tau-b. Overwrites `values`."""
-    rows, width = values.shape
-    # A column of floats has room for two of 32-bit integers: the rows' codes and their order.
-    coded = values.T.view(np.uint32).reshape(width, 2, rows)
+def kendall(ranking_of: Callable[[int], Ranking], rows: int, width: int) -> Floats:
+    """The upper triangle of the matrix of tau-b, given each column's ranking by its position."""
+    # For each column, its rows' codes and their order.
+    coded = np.empty((width, 2, rows), np.uint32)
 
     def encode(position: int) -> Ints:
-        ranking = rank(values[:, position])
+        ranking = ranking_of(position)
         ranking.write_codes(coded[position, 0])
         coded[position, 1, : len(ranking.order)] = ranking.order
         return ranking.ties
 
-    ties = in_threads(encode, range(width))
+    ties = each_column(encode, range(width), rows)
     levels = np.array([len(sizes) for sizes in ties])
     depths = np.array([-(-len(sizes).bit_length() // _BITS) for sizes in ties])
     matrix = np.zeros((width, width))
@@ -34,7 +37,7 @@ def kendall(values: Floats) -> Floats:
         tree = np.empty((depths.max() + 1, levels.max() + _BRANCHES), np.int32)
         _tau_row(coded, levels, depths, first, ties[first], signs, tree, matrix[first])
 
-    in_threads(correlate_row, range(width))
+    in_threads(correlate_row, range(width), rows=rows * (width - 1))
     return matrix
 
 
@@ -80,4 +83,4 @@ def _tau_row(
                             tree[tier, node + np.uint64(offset)] += signs[branch, offset]
                         code >>= _BITS
             start += size
-        out[second] = surplus / (np.float64(untied_first) * untied_second) ** 0.5
+        out[second] = surplus / math.sqrt(np.float64(untied_first) * untied_second)

@@ -1,5 +1,7 @@
-"""Spearman's rho with gaps: every pair is re-ranked on the rows it shares, after a single sort."""
+"""Spearman's rho. With gaps, every pair is re-ranked on the rows it shares, after a single sort."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,25 +9,38 @@ import numpy as np
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.compute.kernels import kernel
 from fitgate_expectations.stats.compute.simd import count_bits
-from fitgate_expectations.stats.ranks import rank
+from fitgate_expectations.stats.matrices import cosines, each_column
+from fitgate_expectations.stats.ranks import Ranking
 from fitgate_expectations.threads import in_threads
 
 
-def spearman_with_gaps(values: Floats, gappy: Mask, matrix: Floats) -> None:
-    """Fill in `matrix` for every pair that has a `gappy` column. Overwrites `values`."""
-    rows, width = values.shape
-    gaps = [np.flatnonzero(np.isnan(column)).astype(np.uint32) for column in values.T]
+def spearman(ranking_of: Callable[[int], Ranking], rows: int, gappy: Mask) -> Floats:
+    """The matrix of rho, given each column's ranking by its position, and which have gaps."""
+    width, has_gaps = len(gappy), gappy.any()
+    complete, slots = np.empty((rows, width - gappy.sum()), order="F"), np.cumsum(~gappy) - 1
+    # For each column, its rows' codes and the codes' counts.
+    coded = np.empty((width if has_gaps else 0, 2, rows), np.uint32)
+
+    def encode(position: int) -> tuple[int, Ints] | None:
+        ranking = ranking_of(position)
+        if not gappy[position]:
+            ranking.write_centred(complete[:, slots[position]])
+        if not has_gaps:
+            return None
+        levels, (codes, counts) = len(ranking.ties), coded[position]
+        ranking.write_codes(codes)
+        if levels < len(ranking.order):
+            counts[:levels] = ranking.ties
+        return levels, np.flatnonzero(codes == levels).astype(np.uint32)
+
+    encoded = each_column(encode, range(width), rows)
+    if not has_gaps:
+        return cosines(complete)
+    matrix = np.empty((width, width))
+    matrix[np.ix_(~gappy, ~gappy)] = cosines(complete)
+    counted, gaps = zip(*filter(None, encoded), strict=True)
+    levels = np.array(counted)
     gap_rows, gap_starts = np.concatenate(gaps), np.cumsum([0, *map(len, gaps)])
-    # A column of floats has room for two of 32-bit integers: the rows' codes and the codes' counts.
-    coded = values.T.view(np.uint32).reshape(width, 2, rows)
-
-    def encode(position: int) -> int:
-        ranking = rank(values[:, position])
-        ranking.write_codes(coded[position, 0])
-        coded[position, 1, : len(ranking.ties)] = ranking.ties
-        return len(ranking.ties)
-
-    levels = np.array(in_threads(encode, range(width)))
     untied = levels + np.diff(gap_starts) == rows
 
     def correlate_row(first: int) -> None:
@@ -36,6 +51,7 @@ def spearman_with_gaps(values: Floats, gappy: Mask, matrix: Floats) -> None:
         matrix[seconds, first] = matrix[first, seconds]
 
     in_threads(correlate_row, np.flatnonzero(gappy).tolist())
+    return matrix
 
 
 @kernel(fastmath={"reassoc"})
@@ -103,7 +119,7 @@ def _rho_row(
             left = _counted(words[0, np.uint64(a >> 5)], a, shared) if by_bits[0] else tables[0, a]
             right = _counted(words[1, np.uint64(b >> 5)], b, shared) if by_bits[1] else tables[1, b]
             product += np.float64(left * right)
-        out[second] = product / spread**0.5
+        out[second] = product / math.sqrt(spread)
 
 
 @kernel()

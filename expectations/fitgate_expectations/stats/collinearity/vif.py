@@ -79,7 +79,7 @@ def measure_moments(values: Floats) -> Moments:
     rows = len(values)
     if not standardise(values):
         return Moments(cosines(values), all_shared(*values.shape), rows)
-    shared = count_shared(values)
+    shared = count_shared(values.T, rows)
     varies = np.flatnonzero([np.fmax.reduce(column, initial=0) > 0 for column in values.T])
     for position, source in enumerate(varies):
         values[:, position] = values[:, source]

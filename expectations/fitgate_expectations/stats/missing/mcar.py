@@ -114,6 +114,6 @@ def _extra_cumulants(distances: Floats, observed: Floats, sizes: Ints) -> tuple[
     excess = distances - observed
     excess -= excess.mean()
     second = max(0.0, float((excess**2).mean() - 2 * observed.mean()))
-    third = max(0.0, float((excess**3).mean() - 8 * observed.mean()))
+    third = max(0.0, float((excess**2 * excess).mean() - 8 * observed.mean()))
     weights = 1 / sizes - len(sizes) / len(distances)
-    return second * float(sizes @ weights**2), third * float(sizes @ weights**3)
+    return second * float(sizes @ weights**2), third * float(sizes @ (weights**2 * weights))

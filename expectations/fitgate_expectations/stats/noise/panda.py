@@ -14,6 +14,7 @@ import numpy as np
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.collinearity.kendall import kendall
 from fitgate_expectations.stats.compute.kernels import kernel
+from fitgate_expectations.stats.ranks import rank
 from fitgate_expectations.threads import blocks, in_threads
 
 BINS = 10
@@ -56,12 +57,12 @@ class Deviations:
         with_all = _per_pair(totals, self.observed)
         # The two rankings are much alike, so in this order both are read almost in sequence.
         order = np.argsort(with_all)
-        with_all = with_all[order]
+        first = rank(with_all[order])
 
         def tau(position: int) -> float:
             left = self.observed - ~np.isnan(self.columns[position])
             without = _per_pair(totals - self.terms[:, position], left)[order]
-            return float(kendall(np.array([with_all, without]).T)[0, 1])
+            return float(kendall([first, rank(without)].__getitem__, len(order), 2)[0, 1])
 
         return np.array(in_threads(tau, range(len(self.columns)), rows=len(order)))
 

@@ -5,6 +5,7 @@ With the precision matrix P, a row's gaps m have covariance inv(P[m, m]) and mea
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,12 +16,11 @@ from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.stats.compute.kernels import kernel
 from fitgate_expectations.threads import blocks, in_threads
 
-#: Single precision will do for a table that is only read.
-
 #: Added to every variance, so that exact dependence can be inverted.
 JITTER = 1e-10
 _BLOCK_CELLS = 100_000
 _FEWEST_BLOCK_ROWS = 512
+_BLOCKS_PER_TASK = 4
 
 
 class Normal(NamedTuple):
@@ -57,6 +57,24 @@ def row_blocks(values: AnyFloats) -> list[slice]:
     return blocks(len(values), max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // max(1, values.shape[1])))
 
 
+def row_tasks(values: AnyFloats) -> list[list[slice]]:
+    """Those blocks, a few to each task of a thread."""
+    parts = row_blocks(values)
+    return [parts[some] for some in blocks(len(parts), _BLOCKS_PER_TASK)]
+
+
+def standardised_blocks(
+    values: AnyFloats, parts: Sequence[slice], centre: Floats, scale: Floats
+) -> Iterator[Floats]:
+    """Each block of rows as row-major `(values - centre) / scale`, all in the same memory."""
+    room, factors = np.empty(values[parts[0]].shape), 1 / scale
+    for rows in parts:
+        block = room[: len(values[rows])]
+        np.copyto(block, values[rows])
+        _standardise_rows(block, centre, factors)
+        yield block
+
+
 def conditional_means(values: Floats, mean: Floats, precision: Floats) -> Floats:
     """A row-major copy of `values` with each gap at its expected value."""
     completed = np.empty(values.shape)
@@ -81,19 +99,18 @@ def squared_distances(values: AnyFloats, mean: Floats, covariance: Floats) -> tu
     precision = precision_of(covariance[np.ix_(varying, varying)] / np.outer(spread, spread))
     # A distance is the length of the row times this factor, which cancels no digits.
     factor = np.linalg.cholesky(precision).astype(values.dtype)
-    columns = varying if len(varying) < len(mean) else slice(None)
+    values = values if len(varying) == len(mean) else values[:, varying]
     distances, observed = np.empty((2, len(values)))
 
-    def measure(rows: slice) -> None:
-        block = values[rows, columns] - mean[varying]
-        observed[rows] = len(varying) - np.isnan(block).sum(axis=1, dtype=np.int32)
-        block /= spread
-        block = np.ascontiguousarray(block)
-        fill_gaps(block, precision)
-        whitened = block.astype(factor.dtype, copy=False) @ factor
-        distances[rows] = np.einsum("ij,ij->i", whitened, whitened)
+    def measure(parts: list[slice]) -> None:
+        filled = standardised_blocks(values, parts, mean[varying], spread)
+        for rows, block in zip(parts, filled, strict=True):
+            observed[rows] = len(varying) - np.isnan(values[rows]).sum(axis=1, dtype=np.uint16)
+            fill_gaps(block, precision)
+            whitened = block.astype(factor.dtype, copy=False) @ factor
+            distances[rows] = np.einsum("ij,ij->i", whitened, whitened)
 
-    in_threads(measure, row_blocks(values))
+    in_threads(measure, row_tasks(values))
     return distances, observed
 
 
@@ -126,6 +143,13 @@ def fill_gaps(
         np.empty((width, width)),
         np.empty((width, width)),
     )
+
+
+@kernel()
+def _standardise_rows(rows: Floats, centre: Floats, factors: Floats) -> None:
+    for row in range(rows.shape[0]):
+        for column in range(rows.shape[1]):
+            rows[row, column] = (rows[row, column] - centre[column]) * factors[column]
 
 
 @kernel(fastmath={"reassoc", "contract"})

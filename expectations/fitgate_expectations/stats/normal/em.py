@@ -14,9 +14,15 @@ import numpy as np
 
 from fitgate_expectations.stats.arrays import AnyFloats, Floats
 from fitgate_expectations.stats.compute.blas import serial_blas
-from fitgate_expectations.stats.matrices import count_shared
-from fitgate_expectations.stats.normal.conditional import fill_gaps, invert, row_blocks
-from fitgate_expectations.threads import blocks, in_threads
+from fitgate_expectations.stats.matrices import count_shared, each_column
+from fitgate_expectations.stats.normal.conditional import (
+    fill_gaps,
+    invert,
+    row_tasks,
+    standardised_blocks,
+)
+from fitgate_expectations.stats.observed import Spread
+from fitgate_expectations.threads import in_threads
 
 TOLERANCE = 1e-5
 # Thin data has no maximum to reach, so passes are limited, and more so where each is dear.
@@ -24,7 +30,6 @@ _COLUMN_PASSES, _FEWEST_PASSES, _MOST_PASSES = 4_000, 8, 1_000
 #: A residual variance below this is exact dependence, and its further changes are rounding.
 _NEGLIGIBLE_VARIANCE = 1e-6
 _LONGEST_LEAP = 1_000.0
-_BLOCKS_PER_TASK = 4
 # A flag's expected value may pass its range by a little, and that is no extrapolation.
 _LEAST_REACH = 3.0
 _SAMPLE_STEP, _FEWEST_SAMPLED_ROWS = 16, 2_000
@@ -84,9 +89,9 @@ def estimate_normal(
 
     Unless it may `extrapolate`, a row fades out if a gap's expected value is beyond all that its
     column holds. A `rough` fit of a long table starts from that of a sample, and goes on over
-    every row until a step is within the sampling error.
+    every row until its steps are within the sampling error.
     """
-    centre, spread, furthest = np.array(in_threads(_summary, values.T)).reshape(-1, 3).T
+    centre, spread, furthest = _spreads(values)
     varies = spread > 0
     if not varies.any():
         return NormalEstimate(centre, np.diag(spread), 0, True)
@@ -97,7 +102,7 @@ def estimate_normal(
     sample, start = values[::_SAMPLE_STEP], None
     if rough and len(sample) >= _FEWEST_SAMPLED_ROWS:
         sample = np.asfortranarray(sample)
-        if count_shared(sample).min() >= SAMPLED_ROWS_PER_COLUMN * len(centre):
+        if count_shared(sample.T, len(sample)).min() >= SAMPLED_ROWS_PER_COLUMN * len(centre):
             start = fit(partial(step, sample), ridge=ridge / _SAMPLE_STEP, tolerance=tolerance)
             tolerance = max(tolerance, start.converged / len(values) ** 0.5)
     fitted = fit(partial(step, values), ridge=ridge, tolerance=tolerance, start=start)
@@ -109,7 +114,7 @@ def estimate_normal(
 @serial_blas()
 def first_estimate(values: AnyFloats, ridge: float) -> NormalEstimate:
     """EM's first step, which inverts nothing. With no more rows than columns, more are in vain."""
-    mean, spread, _ = np.array([_summary(column) for column in values.T]).T
+    mean, spread, _ = _spreads(values)
     filled = np.nan_to_num(values - mean)
     covariance = filled.T @ filled
     covariance[np.diag_indices_from(covariance)] = spread**2 * (len(values) + ridge)
@@ -133,23 +138,18 @@ def expect(
     """
     reach = None if extremes is None else np.maximum(extremes, _LEAST_REACH)
     width = len(mean)
-    parts = row_blocks(values) or [slice(0)]
 
-    def summed(task: slice) -> Sums:
+    def summed(parts: list[slice]) -> Sums:
         total, products, lower = np.zeros(width), np.zeros((width, width)), np.zeros((width, width))
         count, log_determinant = 0, 0.0
-        for rows in parts[task]:
-            block = values[rows] - centre
-            block *= 1 / scale
-            block -= mean
-            block = np.ascontiguousarray(block)
+        for block in standardised_blocks(values, parts, centre + mean * scale, scale):
             log_determinant += fill_gaps(block, precision, uncertainty=lower, reach=reach)
             count += len(block)
             total += np.ones(len(block)) @ block
             products += block.T @ block
         return Sums(count, total, products, lower + np.tril(lower, -1).T, log_determinant)
 
-    return reduce(add, in_threads(summed, blocks(len(parts), _BLOCKS_PER_TASK)))
+    return reduce(add, in_threads(summed, row_tasks(values) or [[slice(0)]]))
 
 
 @serial_blas()
@@ -183,7 +183,11 @@ def maximise(
     while passes < limit and not converged:
         latest, fit = step(trail[-1])
         trail = [*trail[-2:], latest]
-        converged = complete or latest.distance(trail[-2]) < tolerance
+        moved = latest.distance(trail[-2])
+        if start and len(trail) == 3 and tolerance:
+            # Near the end steps shrink at a steady rate, so a pass need not confirm the next one.
+            moved *= min(1.0, 2 * moved / trail[1].distance(trail[0]))
+        converged = complete or moved < tolerance
         if not converged and len(trail) == 3 and 3 <= passes <= limit - 2:
             # A leap disturbs what had settled, so it is judged after one step has mended that.
             landed, _ = step(_leap(trail, reach))
@@ -252,17 +256,5 @@ def _leap(trail: list[_Point], reach: float) -> _Point:
     return third
 
 
-def _summary(column: Floats) -> tuple[float, float, float]:
-    """The mean, the standard deviation, and the furthest cell's distance from the mean."""
-    observed = column[~np.isnan(column)].astype(float, copy=False)
-    if not len(observed):
-        return 0.0, 0.0, 0.0
-    lowest = observed.min()
-    # Squares of very large or very small values would leave the range of a float.
-    size = observed.max() - lowest
-    observed -= lowest
-    observed /= size or 1.0
-    mean = observed.mean()
-    observed -= mean
-    variance = np.einsum("i,i", observed, observed) / len(observed)
-    return lowest + size * mean, size * variance**0.5, size * max(mean, 1 - mean)
+def _spreads(values: AnyFloats) -> Floats:
+    return np.array(each_column(Spread.of, values.T, len(values))).reshape(-1, 3).T

@@ -54,19 +54,21 @@ class Marker(NamedTuple):
         return by_mark.get(self.mark, ~gaps & ~listed)
 
 
-def class_marker(column: Floats, target: Target, *, ordered: bool, distinct: int) -> Marker | None:
-    """The marker that covers most of a class.
+def class_marker(
+    column: Floats, missing: Ints, target: Target, *, ordered: bool, distinct: int
+) -> Marker | None:
+    """The marker that covers most of a class. `missing` counts each class's gaps.
 
     `distinct` counts the column's values, and is 0 if they are not to be looked at.
     """
-    sizes, gaps = target.sizes, np.isnan(column)
-    missing = np.bincount(target.classes[gaps], minlength=len(sizes))
+    sizes = target.sizes
     seen, none = sizes - missing, np.empty(0)
     candidates: list[_Candidate] = (
         [(Mark.PRESENT, none, seen), (Mark.MISSING, none, missing)] if missing.any() else []
     )
     if not ordered and 1 < distinct <= _MOST_CELLS // len(sizes):
-        candidates += _sets_of_levels(column[~gaps], target.classes[~gaps], sizes)
+        rows = np.flatnonzero(~np.isnan(column))
+        candidates += _sets_of_levels(column[rows], target.classes[rows], sizes)
     elif ordered and 1 < distinct < seen.sum() - FEWEST_IN_CLASS + 2:
         candidates += _heaps(column, target, seen, is_flag=distinct == 2)
     found = []
@@ -111,10 +113,7 @@ def _heaps(column: Floats, target: Target, seen: Ints, *, is_flag: bool) -> Iter
     for rows in target.scouts:
         values, counts = np.unique(column[rows], return_counts=True, equal_nan=False)
         heaps.update(values[counts >= max(FEWEST_IN_CLASS, len(rows) / 8)].tolist())
-    counted = {
-        value: np.bincount(target.classes[column == value], minlength=len(seen))
-        for value in sorted(heaps)
-    }
+    counted = {value: target.count(np.flatnonzero(column == value)) for value in sorted(heaps)}
     commonest = max(counted, key=lambda value: counted[value].sum(), default=None)
     for value, counts in counted.items():
         is_pure = counts.max() >= _LEAST_PURITY * counts.sum()

@@ -84,6 +84,8 @@ class TreeModel:
         def grow(rounds: slice) -> tuple[Floats, Floats]:
             sums = np.zeros((bins.shape[1], classes if classes > 2 else 1))
             gains = np.zeros(len(bins))
+            path, (totals, left) = (np.zeros((n, sums.shape[1])) for n in (_MOST_DEPTH + 1, 2))
+            stack = np.empty((_MOST_DEPTH + 2, 6), np.int64)
             for folds, seeds in zip(self._folds[rounds], self._seeds[rounds], strict=True):
                 for fold in range(_FOLDS if fitted else 1):
                     bag = np.flatnonzero(folds != fold).astype(np.uint32)
@@ -91,6 +93,7 @@ class TreeModel:
                     _add_tree(
                         self._bins, is_category, slots, amounts, bag, self._tries,
                         self._shrinkage, seeds[fold], bins, asked.astype(np.uint32), sums, gains,
+                        path, totals, left, stack,
                     )  # fmt: skip
             return sums, gains
 
@@ -116,6 +119,10 @@ def _add_tree(
     asked: Rows,
     sums: Floats,
     gains: Floats,
+    path: Floats,
+    totals: Floats,
+    left: Floats,
+    stack: Ints,
 ) -> None:
     """Grow a tree on the rows `bag`, and add its predictions for the rows `asked` to `sums`.
 
@@ -123,21 +130,23 @@ def _add_tree(
     `low + span` left, which covers a threshold, one level, and gaps on either side.
     """
     width = sums.shape[1]
-    path = np.zeros((_MOST_DEPTH + 1, width))
-    totals, left = np.zeros(width), np.zeros(width)
-    stack = [(0, len(bag), 0, len(asked), 0, seed)]
-    while stack:
-        start, stop, first, last, depth, state = stack.pop()
+    zero = np.int64(0)  # a literal would compile each helper a second time
+    waiting = _push(stack, zero, (zero, len(bag), zero, len(asked), zero, seed))
+    while waiting:
+        waiting -= 1
+        start, stop, first, last, depth, state = stack[waiting]
         rows, size, mixed = bag[start:stop], stop - start, False
-        totals[:] = 0.0
+        for slot in range(width):
+            totals[slot] = 0.0
         for row in rows:
             totals[slots[row]] += amounts[row]
             mixed |= (slots[row] != slots[rows[0]]) | (amounts[row] != amounts[rows[0]])
         prior = shrinkage if depth else 1e-9
         for slot in range(width):
-            path[depth, slot] = (totals[slot] + prior * path[depth - 1, slot]) / (size + prior)
+            inherited = prior * path[depth - 1, slot] if depth else 0.0
+            path[depth, slot] = (totals[slot] + inherited) / (size + prior)
 
-        best, best_column, best_low, best_span = -1.0, 0, 0, 0
+        best, best_column, best_low, best_span = -1.0, zero, zero, zero
         tried = 0 if mixed and size > 2 * shrinkage and depth < _MOST_DEPTH and len(bins) else tries
         for _ in range(3 * tries):
             if tried == tries:
@@ -155,9 +164,9 @@ def _add_tree(
             if other == one:
                 continue
             tried += 1
-            low, span = one, 0
+            low, span = one, zero
             if not is_category[at] and one:
-                state, low = _draw(state, 2)
+                state, low = _draw(state, zero + 2)
                 state, step = _draw(state, abs(one - other))
                 span = max(min(one, other) + step - low, 0)
 
@@ -170,7 +179,8 @@ def _add_tree(
                     total += goes_left * amounts[row]
                 left[0] = total
             else:
-                left[:] = 0.0
+                for slot in range(width):
+                    left[slot] = 0.0
                 for row in rows:
                     goes_left = bool(np.uint8(column[row] - low) <= span)
                     count += goes_left
@@ -178,8 +188,9 @@ def _add_tree(
             if 0 < count < size:
                 inside = outside = 0.0
                 for slot in range(width):
-                    inside += left[slot] ** 2
-                    outside += (totals[slot] - left[slot]) ** 2
+                    inside += left[slot] * left[slot]
+                    right = totals[slot] - left[slot]
+                    outside += right * right
                 gain = inside / count + outside / (size - count)
                 if gain > best:
                     best, best_column, best_low, best_span = gain, at, low, span
@@ -191,14 +202,23 @@ def _add_tree(
             continue
         gains[best_column] += best
         for slot in range(width):
-            gains[best_column] -= totals[slot] ** 2 / size
+            gains[best_column] -= totals[slot] * totals[slot] / size
         cut = start + _partition(rows, bins[best_column], best_low, best_span)
         middle = first + _partition(asked[first:last], asked_bins[best_column], best_low, best_span)
         # Each node has a seed of its own, so a branch that no asked row takes need not be grown.
         if middle < last:
-            stack.append((cut, stop, middle, last, depth + 1, state ^ 0x9E3779B9))
+            waiting = _push(
+                stack, waiting, (cut, stop, middle, last, depth + 1, state ^ 0x9E3779B9)
+            )
         if first < middle:
-            stack.append((start, cut, first, middle, depth + 1, state))
+            waiting = _push(stack, waiting, (start, cut, first, middle, depth + 1, state))
+
+
+@kernel()
+def _push(stack: Ints, waiting: int, node: tuple[int, ...]) -> int:
+    for field in range(len(node)):
+        stack[waiting, field] = node[field]
+    return waiting + 1
 
 
 @kernel()
