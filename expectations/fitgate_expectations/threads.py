@@ -1,16 +1,37 @@
-"""The one thread pool. It is short-lived, so that it survives a fork."""
+"""The one way to use threads. They are short-lived, so that they survive a fork."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
+from itertools import count
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
 # On fewer rows, NumPy's steps are so brief that threads only fight over the GIL.
 _FEWEST_SHARED_ROWS = 20_000
-_in_pool = ContextVar("in_pool", default=False)
+
+
+class _Cores:
+    """The cores that a call of `in_threads` shares with all the calls inside it."""
+
+    def __init__(self) -> None:
+        self.idle, self.interrupted, self._lock = thread_count() - 1, False, threading.Lock()
+
+    def take(self, most: int) -> int:
+        with self._lock:
+            taken = max(0, min(most, self.idle))
+            self.idle -= taken
+        return taken
+
+    def add(self, cores: int) -> None:
+        with self._lock:
+            self.idle += cores
+
+
+_cores: ContextVar[_Cores | None] = ContextVar("cores", default=None)
 
 
 def thread_count() -> int:
@@ -22,20 +43,44 @@ def thread_count() -> int:
 def in_threads(
     work: Callable[..., Result], *arguments: Iterable[Any], rows: int | None = None
 ) -> list[Result]:
-    """`map` on a thread pool. Each call sees the caller's context variables.
+    """`map`, helped by a thread on each core that is idle, or that falls idle on the way.
 
-    Calls that are many small steps on one column give its `rows`, and stay on one
-    thread if those are few.
+    Each call sees the caller's context variables, and the first in order to fail is raised.
+    Calls that are many small steps on one column give its `rows`, and stay on one thread if those
+    are few.
     """
     calls = list(zip(*arguments, strict=True))
-    is_short = rows is not None and rows < _FEWEST_SHARED_ROWS
-    workers = 1 if is_short else min(thread_count(), len(calls))
-    if workers <= 1 or _in_pool.get():  # a pool within a pool has no core to gain
+    if len(calls) < 2 or (rows is not None and rows < _FEWEST_SHARED_ROWS):
         return [work(*call) for call in calls]
-    context = copy_context()
-    context.run(_in_pool.set, True)
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(lambda call: context.copy().run(work, *call), calls))
+    cores, context, turns = _cores.get() or _Cores(), copy_context(), count()
+    context.run(_cores.set, cores)
+    results: dict[int, Result] = {}
+    errors: dict[int, Exception] = {}
+    helpers: list[Future[None]] = []
+
+    def take_turns(pool: ThreadPoolExecutor | None = None) -> None:
+        """Only the caller has the pool, and calls for help."""
+        while not (errors or cores.interrupted) and (turn := next(turns)) < len(calls):
+            if pool and (later := len(calls) - 1 - turn):
+                helpers.extend(pool.submit(take_turns) for _ in range(cores.take(later)))
+            try:
+                results[turn] = context.copy().run(work, *calls[turn])
+            except Exception as error:
+                errors[turn] = error
+        cores.add(1)
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        try:
+            take_turns(pool)
+            for helper in helpers:
+                helper.result()
+        except BaseException:  # such as Ctrl-C, which must not wait for the helpers' long work
+            cores.interrupted = True
+            raise
+    cores.add(-1)  # it lent its own while it waited
+    if errors or cores.interrupted:
+        raise errors[min(errors)] if errors else CancelledError
+    return [results[turn] for turn in range(len(calls))]
 
 
 def blocks(length: int, size: int) -> list[slice]:

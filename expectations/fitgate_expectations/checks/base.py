@@ -49,6 +49,9 @@ class Check:
         The options without which the gate leaves it out.
     exempt : str or None
         The option that lists columns to spare.
+    lane : str or None
+        What it shares with other checks and is dear to compute. Checks may run at the same time,
+        but those of one lane run in turn.
     """
 
     name: str
@@ -62,6 +65,7 @@ class Check:
     options: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     exempt: str | None = None
+    lane: str | None = None
 
     def run(
         self, profile: Profile, names: Sequence[str], threshold: float, **options: Any

@@ -8,6 +8,7 @@ from fitgate_expectations.checks.base import Check, Limit
 from fitgate_expectations.checks.one_hot import without_one_hot_pairs
 from fitgate_expectations.checks.pairs import PairWording, judge_pairs, unvarying
 from fitgate_expectations.defaults import CORRELATION_METHODS
+from fitgate_expectations.engines.frame import RANKINGS
 from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.errors import require_choice
 from fitgate_expectations.findings import Verdict
@@ -43,4 +44,5 @@ CORRELATION = Check(
     limit=Limit(defaults.CORRELATION, "correlation_threshold", "Correlation between two columns."),
     counts_invented_rows=True,
     options=("method",),
+    lane=RANKINGS,
 )

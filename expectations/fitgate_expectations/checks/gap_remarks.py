@@ -19,7 +19,7 @@ def determined_gaps(profile: FrameProfile, names: Sequence[str]) -> Iterator[Fin
     gappy = [name for name in profile.of_kind(names, {Kind.NUMBER, Kind.DATE}) if counts[name]]
     candidates = profile.of_kind(names, FEATURES)
     encoded = ([profile.values(name) for name in group] for group in (gappy, candidates))
-    for found in gap_causes(*encoded):
+    for found in profile.once(("gap causes", *candidates), lambda: gap_causes(*encoded)):
         name, cause = gappy[found.gappy], candidates[found.cause]
         cell = profile.series(cause).iloc[np.argmax(profile.values(cause) == found.value)]
         seen = (

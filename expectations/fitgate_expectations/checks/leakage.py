@@ -10,7 +10,7 @@ from fitgate_expectations import defaults
 from fitgate_expectations.checks.base import Check, Limit
 from fitgate_expectations.checks.formula_leaks import TESTED_ROWS, computing_columns
 from fitgate_expectations.engines import targets
-from fitgate_expectations.engines.frame import FrameProfile
+from fitgate_expectations.engines.frame import RANKINGS, FrameProfile
 from fitgate_expectations.engines.profile import Profile
 from fitgate_expectations.findings import Finding, NotAssessed, Severity, Verdict
 from fitgate_expectations.stats.arrays import Floats, Mask, reaches
@@ -226,4 +226,5 @@ LEAKAGE = Check(
     options=("target", "target_kind"),
     requires=("target",),
     exempt="allow_leak",
+    lane=RANKINGS,
 )

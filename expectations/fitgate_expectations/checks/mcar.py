@@ -7,7 +7,7 @@ import numpy as np
 from fitgate_expectations import defaults
 from fitgate_expectations.checks.base import Check, Limit
 from fitgate_expectations.engines.profile import Profile
-from fitgate_expectations.engines.scores import scored
+from fitgate_expectations.engines.scores import SCORES, scored
 from fitgate_expectations.findings import Finding, NotAssessed, Verdict
 from fitgate_expectations.stats.missing.mcar import little_test, strongest_link
 from fitgate_expectations.table.columns import ORDERED
@@ -68,4 +68,5 @@ MCAR = Check(
     limit=Limit(defaults.MCAR_ALPHA, "mcar_alpha", "Level of Little's test.", at_most=0.5),
     severity="info",
     unit="p-value",
+    lane=SCORES,
 )

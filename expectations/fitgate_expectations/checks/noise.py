@@ -9,7 +9,7 @@ from fitgate_expectations import defaults
 from fitgate_expectations.checks.base import Check, Limit
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.engines.profile import Profile
-from fitgate_expectations.engines.scores import scored
+from fitgate_expectations.engines.scores import SCORES, scored
 from fitgate_expectations.findings import Finding, NotAssessed, Verdict
 from fitgate_expectations.stats.arrays import reaches
 from fitgate_expectations.stats.noise.contradictions import (
@@ -148,4 +148,5 @@ NOISE = Check(
     limit=Limit(defaults.NOISE, "noise_threshold", "Share of contradicted cells in a column."),
     severity="warning",
     unit="share",
+    lane=SCORES,
 )

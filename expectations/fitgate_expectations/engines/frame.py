@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from fitgate_expectations.stats.collinearity.vif import Moments
     from fitgate_expectations.stats.ranks import Ranking
 
+#: The key in a profile of the columns that were sorted for one check, and wait for the next.
 RANKINGS = "rankings"
 
 
@@ -157,9 +158,13 @@ class FrameProfile(Profile):
         return count_duplicates([self.values(name) for name in names], labels)
 
     def level_counts(self, name: str, most: int) -> dict[cells.Level, int] | None:
-        codes, found = cells.distinct(self.series(name))
-        rows = np.bincount(codes[codes >= 0], minlength=len(found))
-        return ValueCounts(found, pd.Series(rows)).levels(self.column(name), most)
+        def count() -> dict[cells.Level, int] | None:
+            codes, found = cells.distinct(self.series(name))
+            rows = np.bincount(codes + 1, minlength=len(found) + 1)[1:]
+            return ValueCounts(found, pd.Series(rows)).levels(self.column(name), most)
+
+        counts = self.once(("levels", most, name), count)
+        return counts and dict(counts)
 
     def correlations(self, names: Sequence[str], method: str) -> Correlations:
         from fitgate_expectations.stats.collinearity.correlation import correlate

@@ -70,9 +70,9 @@ class Profile(ABC):
 
     def forget(self, what: str) -> None:
         """Free the values whose keys start with `what`."""
-        self._cache = {
-            k: v for k, v in self._cache.items() if not (isinstance(k, tuple) and k[0] == what)
-        }
+        for key in list(self._cache):  # other checks may be adding to it
+            if isinstance(key, tuple) and key[0] == what:
+                self._cache.pop(key, None)
 
     def _pairwise(
         self, what: str, names: Sequence[str], measure: Callable[[], Pairwise]

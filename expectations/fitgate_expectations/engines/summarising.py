@@ -25,15 +25,15 @@ from fitgate_expectations.stats.drift.histogram import (
     largest_other_share,
 )
 from fitgate_expectations.stats.drift.relations import correlations
+from fitgate_expectations.stats.matrices import each_column
 from fitgate_expectations.table.columns import FEATURES, UNSEEN, Column, Kind
 from fitgate_expectations.table.kinds import describe
-from fitgate_expectations.threads import blocks, in_threads
+from fitgate_expectations.threads import blocks
 
 MOST_LEVELS = 50
 _RELATION_ROWS = 2_000
 # Relations are kept within groups, so that a summary grows no faster than its table is wide.
 _RELATED_COLUMNS = 100
-_CELLS_PER_TASK = 1_000_000
 
 
 def summarise(
@@ -50,9 +50,8 @@ def summarise(
     names = [name for name in names if kinds[name] in FEATURES or kinds[name] is Kind.CONSTANT]
     positions = some_positions(held.row_count, _RELATION_ROWS)
 
-    groups = blocks(len(names), max(1, _CELLS_PER_TASK // held.row_count))
-    parts = in_threads(lambda some: [_counted(held, n, positions) for n in names[some]], groups)
-    counted, scores = [one for part in parts for one, _ in part], [s for p in parts for _, s in p]
+    found = each_column(lambda name: _counted(held, name, positions), names, held.row_count)
+    counted, scores = [one for one, _ in found], [some for _, some in found]
     if held.row_count != profile.row_count:
         bins = [Bins(one.column, one.histogram.cuts) for one in counted]
         pairs = zip(counted, count_remotely(profile, held, bins), strict=True)

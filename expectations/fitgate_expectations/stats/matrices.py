@@ -13,17 +13,22 @@ from fitgate_expectations.threads import blocks, in_threads
 
 BLOCK_ROWS = 16_384
 _PANEL_COLUMNS = 256
-_CELLS_PER_TASK = 250_000
+_CELLS_PER_TASK = 500_000
 
 Result = TypeVar("Result")
 Square = TypeVar("Square", bound=NDArray[Any])
 
 
+def column_groups(rows: int, width: int) -> list[slice]:
+    """A table's columns, in groups with enough work to be worth a thread's while."""
+    return blocks(width, max(1, _CELLS_PER_TASK // max(1, rows)))
+
+
 def each_column(
     work: Callable[[Any], Result], columns: Sequence[Any] | NDArray[Any], rows: int
 ) -> list[Result]:
-    """`map` over columns of so many rows, in groups with enough work to be worth a thread."""
-    groups = blocks(len(columns), max(1, _CELLS_PER_TASK // max(1, rows)))
+    """`map` over columns of so many rows, on threads."""
+    groups = column_groups(rows, len(columns))
     done = in_threads(lambda some: [work(column) for column in columns[some]], groups)
     return [result for results in done for result in results]
 

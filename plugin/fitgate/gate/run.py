@@ -1,6 +1,6 @@
 """Runs the gate on an opened table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +17,14 @@ from fitgate_expectations.engines.scores import SCORES
 from fitgate_expectations.engines.summarising import summarise
 from fitgate_expectations.engines.summary import Summary
 from fitgate_expectations.engines.targets import target_kind
+from fitgate_expectations.findings import Verdict
+from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.table.columns import ORDERED
+from fitgate_expectations.threads import in_threads
+
+# On so many cells, checks run at once. Fewer are not worth a thread. With more, each check keeps
+# every core busy by itself, and their memory would add up.
+_AT_ONCE = range(50_000, 20_000_000)
 
 
 def run_gate(table: Table, settings: Settings, suite: Any = None) -> Report:
@@ -53,18 +60,48 @@ def summary_of(table: Table, settings: Settings) -> Summary:
     return profile.once(key, lambda: summarise(profile, roles, settings.target, options))
 
 
-def run_checks(checks: Iterable[Planned], profile: Profile, verdicts: Verdicts) -> Verdicts:
-    """`verdicts`, with that of each check added. One that breaks does not stop the others."""
-    for one in checks:
-        excluded = set(one.exclude)
-        names = tuple(name for name in profile.names if name not in excluded)
-        try:
-            verdict = one.check.run(profile, names, one.threshold, **one.options)
-        except Exception as error:
-            verdicts.add_error(one.check.name, str(error), one.threshold)
+def run_checks(
+    checks: Iterable[Planned],
+    profile: Profile,
+    verdicts: Verdicts,
+    real_rows: Profile | None = None,
+) -> Verdicts:
+    """`verdicts`, with that of each check added. One that breaks does not stop the others.
+
+    `real_rows` is the table without the rows that resampling invented, if it has any.
+    """
+    planned, outcomes = list(checks), dict[int, Verdict | Exception]()
+
+    def run_lane(turns: list[int]) -> None:
+        for turn in turns:
+            one = planned[turn]
+            table = profile if one.check.counts_invented_rows else real_rows or profile
+            excluded = set(one.exclude)
+            names = tuple(name for name in table.names if name not in excluded)
+            try:
+                outcomes[turn] = one.check.run(table, names, one.threshold, **one.options)
+            except Exception as error:
+                outcomes[turn] = error
+
+    with serial_blas():  # or a check's rounding would depend on what runs beside it
+        in_threads(run_lane, _lanes(planned, profile))
+    for turn, one in enumerate(planned):
+        if isinstance(outcome := outcomes[turn], Exception):
+            verdicts.add_error(one.check.name, str(outcome), one.threshold)
         else:
-            verdicts.add(one.check.name, verdict, one.threshold, one.severity)
+            verdicts.add(one.check.name, outcome, one.threshold, one.severity)
     return verdicts
+
+
+def _lanes(planned: Sequence[Planned], profile: Profile) -> list[list[int]]:
+    """The positions of the checks that run in turn, for each lane that runs beside the others."""
+    if profile.at_hand() is not profile or profile.row_count * len(profile.names) not in _AT_ONCE:
+        return [list(range(len(planned)))]
+    lanes: dict[str, list[int]] = {}
+    # The named lanes are the longest, so they start first.
+    for turn, one in sorted(enumerate(planned), key=lambda item: item[1].check.lane is None):
+        lanes.setdefault(one.check.lane or one.check.name, []).append(turn)
+    return list(lanes.values())
 
 
 def build_report(verdicts: Verdicts, profile: Profile, settings: Settings, name: str) -> Report:

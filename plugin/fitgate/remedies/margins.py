@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from fitgate_expectations.limits import FEWEST_SHARING_ROWS
 from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.observed import extremes, observed_sums
 from fitgate_expectations.table.cells import (
     Level,
     as_level,
@@ -47,13 +48,14 @@ class Margin:
     @classmethod
     def measure(cls, column: Column, values: Floats, series: pd.Series, own_level: bool) -> Self:
         """The margin of `series`, which `column` encodes as `values`, not all of them gaps."""
-        observed = values[~np.isnan(values)]
-        lowest, highest = float(observed.min()), float(observed.max())
+        lowest, highest = extremes(values)
         if highest > 2**53 and exceeds_float(series):  # the float may have rounded up
             highest = float(np.nextafter(highest, lowest))
         content = pd.api.types.infer_dtype(series)
         if column.kind is not Kind.CATEGORY:
-            return cls(column, lowest, highest, float(observed.mean()), content)
+            count, total, _ = observed_sums(values)
+            return cls(column, lowest, highest, total / count, content)
+        observed = values[~np.isnan(values)]
         commonest = float(np.bincount(observed.astype(np.intp)).argmax())
         level = _spare_level(series, column.levels) if own_level else None
         if level is not None and len(observed) < len(values):
@@ -182,10 +184,10 @@ def spare_name(stem: str, taken: Collection[Any]) -> str:
 
 
 def _shared_range(values: Floats) -> list[float]:
-    observed = values[~np.isnan(values)]
-    few = min(FEWEST_SHARING_ROWS, len(observed))
-    observed.partition([few - 1, -few])
-    return [_unheld_mean(np.sort(observed[:few])), _unheld_mean(np.sort(observed[-few:])[::-1])]
+    few = min(FEWEST_SHARING_ROWS, np.count_nonzero(~np.isnan(values)))
+    # A gap sorts last, whatever its sign.
+    lowest, highest = (np.sort(np.partition(v, few - 1)[:few]) for v in (values, -values))
+    return [_unheld_mean(lowest), _unheld_mean(-highest)]
 
 
 def _unheld_mean(inwards: Floats) -> float:

@@ -78,15 +78,14 @@ class FrameDraft(Draft):
 
     def impute(self, imputer: Imputer, predictors: Sequence[str]) -> list[Decision]:
         known = self.profile.narrowed(predictors).frame
-        decisions: list[Decision] = imputer.fit(known).decisions_
+        completed, decisions = FrameProfile(imputer.fit_transform(known)), imputer.decisions_
         changed = [d.column for d in decisions if d.action in ("fill", "add_column") and d.column]
         if changed:
-            completed, frame = FrameProfile(imputer.transform(known)), self.data.copy(deep=False)
-            filled = {}
+            frame, filled = self.data.copy(deep=False), {}
             for name in changed:
                 cells = completed.series(name)
                 if name in self.profile.names:
-                    filled[name] = self._input_rows[np.isnan(self.profile.values(name))]
+                    filled[name] = self._input_rows.compress(np.isnan(self.profile.values(name)))
                     frame.isetitem(self.profile.names.index(name), cells)
                 else:
                     frame = pd.concat([frame, cells], axis=1)

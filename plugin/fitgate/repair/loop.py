@@ -90,10 +90,7 @@ def _check_again(draft: Draft, before: Report) -> Report:
         target_kind="class" if has_classes else before.target_kind,
     )
     verdicts = Verdicts(measurements=list(draft.measurements))
-    for one in plan(settings):
-        run_checks(
-            [one], draft.profile if one.check.counts_invented_rows else draft.real_rows, verdicts
-        )
+    run_checks(plan(settings), draft.profile, verdicts, draft.real_rows)
     findings: Iterable[Finding] = verdicts.findings
     for step in STEPS:
         findings = step.review(findings, draft)

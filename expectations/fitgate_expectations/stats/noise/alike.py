@@ -29,16 +29,14 @@ class Alike:
         self, scores: Scores, predictor: Predictor, predicted: Scores, reference: Ints
     ) -> None:
         self._scores, self._predictor, self._predicted = scores, predictor, predicted
-        keys = self._keys(reference)
-        order = keys.argsort()
-        rows = reference[order]
-        self._sorted = keys[order], rows, _points(predictor.completed(scores, rows), rows)
+        self._reference = reference
+        self._sorted: tuple[Floats, Ints, Scores] | None = None
 
     def __call__(self, rows: Ints) -> Ints:
         found = np.empty((len(rows), NEIGHBORS), np.intp)
         if not len(rows):
             return found
-        keys, ordered, points = self._sorted
+        keys, ordered, points = self._sorted = self._sorted or self._sort()
         width = min(_WINDOW, len(keys))
         starts = np.clip(keys.searchsorted(self._keys(rows)) - width // 2, 0, len(keys) - width)
         queries = _points(self._predictor.known(self._scores, rows), rows)
@@ -48,13 +46,19 @@ class Alike:
         _search(queries, rows.copy(), starts, points, ordered, weights, distances, bits, found)
         return ordered[found]
 
+    def _sort(self) -> tuple[Floats, Ints, Scores]:
+        keys = self._keys(self._reference)
+        order = keys.argsort()
+        rows = self._reference[order]
+        return keys[order], rows, _points(self._predictor.completed(self._scores, rows), rows)
+
     def _keys(self, rows: Ints) -> Floats:
         return self._predicted[rows] + _TIE_BREAK * _lots(rows)
 
 
 def _lots(rows: Ints) -> Floats:
     """Rows that tie must not all get the same neighbours, or a few cells would decide for all."""
-    return np.asarray(np.modf(rows * _GOLDEN_RATIO)[0])
+    return np.asarray((turns := rows * _GOLDEN_RATIO) - np.floor(turns))
 
 
 def _points(related: Floats | Scores, rows: Ints) -> Scores:

@@ -77,7 +77,7 @@ class _Suspects(NamedTuple):
         """A far value also misleads the prediction of its partner, which is not to blame."""
         kept = self.astray
         if self.partner is not None and isinstance(partner := columns[self.partner], _Suspects):
-            kept = kept[:, ~np.isin(kept[0], partner.far[0])]
+            kept = kept[:, ~np.isin(kept[0], partner.far[0], kind="table")]
         rows, expected = np.hstack([kept, self.far])
         rows, first = np.unique(rows, return_index=True)
         share = len(rows) / self.cells
@@ -86,7 +86,7 @@ class _Suspects(NamedTuple):
         return Contradictions(
             rows,
             expected[first],
-            np.intersect1d(rows, self.gross_rows),
+            rows[np.isin(rows, self.gross_rows, kind="table")],
             max(share, of_others),
             of_others > share,
             predicted,
@@ -138,7 +138,11 @@ class _Search:
 
 def _with_expected(rows: Ints, neighbors: Ints, own: Scores, predicted: Scores) -> Ints:
     """The rows, and under each the one with the middle value among its nearest neighbours."""
-    apart = np.abs(predicted[neighbors] - predicted[rows, None])
-    nearest = np.take_along_axis(neighbors, apart.argsort(kind="stable")[:, :_NEAREST_SHOWN], 1)
-    middle = own[nearest].argsort(kind="stable")[:, _NEAREST_SHOWN // 2]
-    return np.array([rows, nearest[np.arange(len(rows)), middle]])
+    # Positive floats compare as their bits do, which leaves room for each neighbour's place.
+    keys = np.abs(predicted[neighbors] - predicted[rows, None]).view(np.int32).astype(np.int64)
+    keys = np.sort(keys * NEIGHBORS + np.arange(NEIGHBORS))[:, :_NEAREST_SHOWN]
+    each = np.arange(len(rows))
+    nearest = neighbors[each[:, None], keys & (NEIGHBORS - 1)]
+    scores = own[nearest]
+    is_middle = scores == np.sort(scores)[:, _NEAREST_SHOWN // 2, None]
+    return np.array([rows, nearest[each, is_middle.argmax(axis=1)]])

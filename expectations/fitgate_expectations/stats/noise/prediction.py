@@ -72,7 +72,7 @@ class Predictor:
 
     def known(self, scores: Scores, rows: Ints) -> Scores:
         """The related cells of some rows."""
-        return scores.T[self.related[:, None], rows].T
+        return scores.T.take(self.related[:, None] * len(scores) + rows).T
 
     def completed(self, scores: Scores, rows: Ints) -> Floats:
         """The same, with each gap at its expected value."""

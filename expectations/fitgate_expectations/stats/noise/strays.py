@@ -51,10 +51,10 @@ class Oddness(NamedTuple):
         distances, observed = squared_distances(scores, estimate.mean, steady)
         return cls(distances.astype(np.float32), (observed - 1 + _PRIOR_COLUMNS).astype(np.float32))
 
-    def without(self, cells: Scores, reference: Ints) -> Scores:
-        """How odd each row is, less what one cell adds to its distance. A typical row has 1."""
-        oddness = (np.maximum(self.distances - cells, 0) + _PRIOR_COLUMNS) / self.freedom
-        return np.asarray(oddness / np.median(oddness[reference]))
+    def without(self, cells: Scores, rows: Ints) -> Scores:
+        """How odd some rows are, less what one cell of each adds to its distance."""
+        rest = np.maximum(self.distances[rows] - cells, 0)
+        return np.asarray((rest + _PRIOR_COLUMNS) / self.freedom[rows])
 
 
 def strays(
@@ -84,25 +84,34 @@ def strays(
     ties = np.diff(np.flatnonzero(np.diff(ordered, prepend=-np.inf, append=np.inf))) / len(ordered)
     spread = max(spread, typical.mean() * max(_LEAST_OF_MEAN, float(ties @ ties)))
 
-    steady = variances + np.float32(_RIDGE * predictor.noise_gain)
-    oddness = np.maximum(rows_oddness.without(squares / steady, reference), _LEAST_ODDNESS)
-    limits = (variances + (spread - without_gaps)) * (_VARIANCES + _ODD_ROW_VARIANCES * oddness**2)
-    limits += _FLOOR * oddness
-    limits *= 1 + _LOOSE_CELLS / len(reference)
-    is_predicted = variances <= np.float32((1 - LEAST_EXPLAINED) * predictor.total_variance)
-    rows = np.flatnonzero((squares > limits) & is_predicted)
+    def oddness(rows: Ints) -> Scores:
+        steady = variances[rows] + np.float32(_RIDGE * predictor.noise_gain)
+        return rows_oddness.without(squares[rows] / steady, rows)
+
+    def limit(variances: Scores, odd: Scores | np.float32) -> Scores:
+        room = (variances + (spread - without_gaps)) * (_VARIANCES + _ODD_ROW_VARIANCES * odd**2)
+        return np.asarray((room + _FLOOR * odd) * (1 + _LOOSE_CELLS / len(reference)))
+
+    # No row has less room than an ordinary one without gaps, and that rules out nearly all.
+    least = limit(np.array([without_gaps]), np.float32(_LEAST_ODDNESS))
+    rows = np.flatnonzero(squares > np.float32(0.999 * least[0]))
+    odd = np.maximum(oddness(rows) / np.median(oddness(reference)), _LEAST_ODDNESS)
+    limits = limit(variances[rows], odd)
+    is_predicted = variances[rows] <= np.float32((1 - LEAST_EXPLAINED) * predictor.total_variance)
+    past = np.flatnonzero((squares[rows] > limits) & is_predicted)
+    rows, limits = rows[past], limits[past]
 
     lowest, highest = _tied_scores(ordered, own[rows]) - predicted[rows]
-    beyond = np.maximum(lowest, -highest) > np.sqrt(limits[rows])
-    rows, neighbors = rows[beyond], alike(rows[beyond])
+    beyond = np.maximum(lowest, -highest) > np.sqrt(limits)
+    rows, limits, neighbors = rows[beyond], limits[beyond], alike(rows[beyond])
     around = residuals[neighbors]
     stands = (around / residuals[rows, None] > _AS_FAR).sum(axis=1) < FEWEST_ALIKE
     if is_curved:
         shifts = _shifts(around)
         distances = np.maximum(lowest[beyond] - shifts, shifts - highest[beyond])
-        stands &= distances > np.sqrt(limits[rows])
+        stands &= distances > np.sqrt(limits)
     rows = rows[stands]
-    return rows, neighbors[stands], squares[rows] > _GROSS * limits[rows]
+    return rows, neighbors[stands], squares[rows] > _GROSS * limits[stands]
 
 
 def _shifts(around: Scores) -> Scores:
@@ -112,5 +121,8 @@ def _shifts(around: Scores) -> Scores:
 
 def _tied_scores(ordered: Scores, scores: Scores) -> Floats:
     """The lowest and the highest score that each cell would have had if ties were broken."""
-    first, last = ordered.searchsorted(scores), ordered.searchsorted(scores, side="right") - 1
-    return np.where(last > first, ndtri((np.array([first, last]) + 0.5) / len(ordered)), scores)
+    bounds, first = np.array([scores, scores], float), ordered.searchsorted(scores)
+    tied = np.flatnonzero(np.append(ordered, [np.nan, np.nan])[first + 1] == scores)
+    last = ordered.searchsorted(scores[tied], side="right") - 1
+    bounds[:, tied] = ndtri((np.array([first[tied], last]) + 0.5) / len(ordered))
+    return bounds

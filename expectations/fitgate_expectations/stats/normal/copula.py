@@ -54,14 +54,15 @@ class Quantiles:
 
         It holds values that several rows share, and means of as many neighbours among the others.
         """
-        ordered, few = np.sort(column[~np.isnan(column)]), FEWEST_SHARING_ROWS
+        ordered, few = np.sort(column), FEWEST_SHARING_ROWS
+        ordered = ordered[: ordered.searchsorted(np.nan)]
         edges = _tie_edges(ordered)
         ties = edges[1:] - edges[:-1]
         shared, rare = ordered[edges[:-1][ties >= few]], ordered[np.repeat(ties < few, ties)]
         # Groups are counted in from both ends, and whatever is left over lies in the middle.
         starts = np.arange(len(rare) // few) * few
         starts[(len(starts) + 1) // 2 :] += len(rare) % few
-        means = (rare[starts[:, None] + np.arange(few)] / few).sum(axis=1)
+        means = np.sum([rare[starts + step] / few for step in range(few)], axis=0)
         values = np.union1d(shared, means) if len(shared) else means
         if len(values) > GRID_SIZE:
             end = ndtri(0.5 / len(ordered))

@@ -22,9 +22,10 @@ _WORK, _WORK_PER_ROW = 4e9, 2.5e4
 
 
 def fixed_sample(matrix: Floats, most: int) -> Floats:
-    """Random rows, in order and column-major. They are always the same, so no fill needs a seed."""
+    """Random rows, in order. They are always the same, so no fill needs a seed."""
     rows = np.random.default_rng(0).choice(len(matrix), min(most, len(matrix)), replace=False)
-    return matrix.T.take(np.sort(rows), axis=1).T
+    rows.sort()
+    return matrix[rows] if matrix.flags.c_contiguous else matrix.T.take(rows, axis=1).T
 
 
 @serial_blas()

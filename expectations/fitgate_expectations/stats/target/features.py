@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.compute.kernels import kernel
+from fitgate_expectations.stats.observed import Spread
 
 Bins = NDArray[np.uint8]
 
@@ -60,8 +61,8 @@ class Feature:
         if self.is_category or not len(self._edges):
             return terms
         if raw:
-            standard = (values - np.nanmean(self.sample)) / np.nanstd(self.sample)
-            return [*terms, np.nan_to_num(standard)]
+            mean, deviation, _ = Spread.of(self.sample)
+            return [*terms, np.where(np.isnan(values), 0.0, (values - mean) / deviation)]
         observed = self.sizes[1:]
         scores = ndtri((np.cumsum(observed) - observed / 2) / observed.sum())
         return [*terms, np.append(0.0, scores)[bins]]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask, reaches
-from fitgate_expectations.stats.ranks import Ranking
+from fitgate_expectations.stats.ranks import Ranking, rank
 from fitgate_expectations.stats.target.crosstab import MARGIN, Crosstab, either_side, log_orderings
 
 # A number with so few values may be a code, whose order says nothing.
@@ -42,7 +42,9 @@ class Target:
     """
 
     def __init__(self, values: Floats, *, has_classes: bool) -> None:
-        _, self.classes, sizes = np.unique(values, return_inverse=True, return_counts=True)
+        ranking, self.classes = rank(values), np.empty(len(values), np.intp)
+        ranking.write_codes(self.classes)
+        sizes = ranking.ties
         self.ranks: Floats | None = None
         if not has_classes:
             ends = np.cumsum(sizes) / len(values)

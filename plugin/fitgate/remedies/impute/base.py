@@ -25,8 +25,10 @@ from fitgate.remedies.margins import Margin, spare_name
 from fitgate.remedies.rules import Rules, unbounded
 from fitgate_expectations.errors import FitgateError, require_choice
 from fitgate_expectations.stats.arrays import Floats, Mask
+from fitgate_expectations.stats.matrices import column_groups
 from fitgate_expectations.table.columns import FEATURES, UNSEEN, Column, Kind
 from fitgate_expectations.table.kinds import describe
+from fitgate_expectations.threads import in_threads
 from fitgate_expectations.wording import counted
 
 
@@ -211,19 +213,22 @@ class Imputer(TransformerMixin, Remedy, ABC):
         self, table: Sequence[pd.Series], to_fill: set[str]
     ) -> tuple[list[Margin], list[Decision]]:
         kinds = declared_kinds(self.kinds, self.columns_in_)
-        margins, notes, own_level = [], [], self.categories == "level"
         measure = Margin.measure if self.holds_rows else Margin.shareable
-        for name, series in zip(self.columns_in_, table, strict=True):
+
+        def measured(name: str, series: pd.Series) -> Margin | Decision | None:
             named = series if series.name is name else series.rename(name)
             column = describe(named, kinds.get(name), screen=False)
             if column.kind not in FEATURES:
-                continue
+                return None
             values = column.encode(series)
             if not np.isnan(values).all():
-                margins.append(measure(column, values, series, own_level))
-            elif name in to_fill:
-                reason = f"Left {name!r} as it is, because it has no observed value to learn from."
-                notes.append(Decision("impute", "note", name, reason, count=len(series)))
+                return measure(column, values, series, self.categories == "level")
+            reason = f"Left {name!r} as it is, because it has no observed value to learn from."
+            return Decision("impute", "note", name, reason, count=len(series))
+
+        found = in_threads(measured, self.columns_in_, table, rows=len(table[0]))
+        margins = [one for one in found if isinstance(one, Margin)]
+        notes = [one for one in found if isinstance(one, Decision) and one.column in to_fill]
         return sorted(margins, key=lambda margin: name_order(margin.column.name)), notes
 
     def _set_margins(self, margins: Sequence[Margin], filled: Sequence[bool]) -> None:
@@ -241,7 +246,8 @@ class Imputer(TransformerMixin, Remedy, ABC):
 
     def _keep_rules(self, matrix: Floats, gaps: Mask, *, drawn: bool = False) -> None:
         """Change the fills of `matrix` until they keep the rules. Draws may leave the range."""
-        matrix[gaps & self._structural] = np.nan
+        for j in np.flatnonzero(self._structural):
+            matrix[gaps[:, j], j] = np.nan
         made_up = {j: gaps[:, j] & ~self._structural[j] for j in self._rules.governed}
         for j, rows in made_up.items():
             if rows.any():
@@ -263,10 +269,15 @@ class Imputer(TransformerMixin, Remedy, ABC):
         frame, positions = self._find_columns(X, (column.name for column in self.columns_))
         series = series or [cells for _, cells in frame.items()]
         matrix = np.empty((len(frame), len(self._margins)), order="F")
-        for margin, out in zip(self._margins, matrix.T, strict=True):
-            out[:] = margin.read(series[positions[margin.column.name]])
-        matrix[np.isinf(matrix)] = np.nan
-        gaps = np.isnan(matrix)
+        gaps = np.empty(matrix.shape, bool, order="F")
+
+        def read(some: slice) -> None:
+            for margin, out in zip(self._margins[some], matrix.T[some], strict=True):
+                out[:] = margin.read(series[positions[margin.column.name]])
+            np.putmask(matrix.T[some], np.isinf(matrix.T[some]), np.nan)
+            np.isnan(matrix.T[some], out=gaps.T[some])
+
+        in_threads(read, column_groups(*matrix.shape))
         for j, margin in enumerate(self._margins):
             if margin.gap_level is not None:
                 matrix[gaps[:, j], j] = margin.gap_code
@@ -281,11 +292,14 @@ class Imputer(TransformerMixin, Remedy, ABC):
         """
         frame, gaps = encoded.frame, encoded.gaps
         cells: list[Any] = list(encoded.series)
-        for j in np.flatnonzero(unwritten.any(axis=0) & self._filled):
+
+        def write(j: int) -> None:
             margin, rows = self._margins[j], np.flatnonzero(unwritten[:, j])
             position = encoded.positions[margin.column.name]
             margin = unbounded(margin, cells[position]) if j in beyond_range else margin
             cells[position] = margin.write(cells[position], rows, filled[rows, j])
+
+        in_threads(write, np.flatnonzero(unwritten.any(axis=0) & self._filled), rows=len(frame))
         fitted = list(encoded.positions.values())
         order = fitted + sorted(set(range(len(cells))).difference(fitted))
         cells, labels = [cells[position] for position in order], frame.columns.take(order)
@@ -297,7 +311,7 @@ class Imputer(TransformerMixin, Remedy, ABC):
         return assemble(cells, labels, frame.index)
 
     def _decide(self, encoded: Encoded) -> Iterator[Decision]:
-        counts = encoded.gaps.sum(axis=0).tolist()
+        counts = [int(np.count_nonzero(gaps)) for gaps in encoded.gaps.T]
         for j in sorted(range(len(counts)), key=lambda j: encoded.positions[self.columns_[j].name]):
             margin, name = self._margins[j], self.columns_[j].name
             if counts[j] and self._filled[j]:

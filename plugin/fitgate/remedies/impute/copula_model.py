@@ -32,7 +32,7 @@ from fitgate_expectations.threads import blocks, in_threads
 _INDICATORS, _FEWEST_EACH, _MOST_EACH = 100, 3, 30
 #: The model is fitted on so many rows at most.
 MOST_ROWS = 100_000
-_BLOCK_ROWS = 16_384
+_BLOCK_ROWS = 8_192
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,8 @@ class Layout:
         points = np.empty((len(matrix), self.spans[-1].stop))
 
         def place(rows: slice) -> None:
-            for scale, span, values in zip(self.scales, self.spans, matrix[rows].T, strict=True):
-                points[rows, span] = scale.points(values)
+            cells = zip(self.scales, matrix[rows].T, strict=True)
+            points[rows] = np.concatenate([scale.points(values).T for scale, values in cells]).T
 
         in_threads(place, blocks(len(matrix), _BLOCK_ROWS))
         return points
