@@ -2,10 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
-from itertools import count
+from itertools import count, takewhile
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -58,20 +58,25 @@ def in_threads(
     errors: dict[int, Exception] = {}
     helpers: list[Future[None]] = []
 
-    def take_turns(pool: ThreadPoolExecutor | None = None) -> None:
-        """Only the caller has the pool, and calls for help."""
-        while not (errors or cores.interrupted) and (turn := next(turns)) < len(calls):
-            if pool and (later := len(calls) - 1 - turn):
-                helpers.extend(pool.submit(take_turns) for _ in range(cores.take(later)))
-            try:
-                results[turn] = context.copy().run(work, *calls[turn])
-            except Exception as error:
-                errors[turn] = error
+    def take_turn(turn: int) -> None:
+        try:
+            results[turn] = context.copy().run(work, *calls[turn])
+        except Exception as error:
+            errors[turn] = error
+
+    def open_turns() -> Iterator[int]:
+        yield from takewhile(lambda n: n < len(calls) and not (errors or cores.interrupted), turns)
         cores.add(1)
+
+    def help_out() -> None:
+        for turn in open_turns():
+            take_turn(turn)
 
     with ThreadPoolExecutor(len(calls)) as pool:
         try:
-            take_turns(pool)
+            for turn in open_turns():
+                helpers += [pool.submit(help_out) for _ in range(cores.take(len(calls) - 1 - turn))]
+                take_turn(turn)
             for helper in helpers:
                 helper.result()
         except BaseException:  # such as Ctrl-C, which must not wait for the helpers' long work

@@ -4,7 +4,9 @@ import csv
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
+from operator import call
 from pathlib import Path
 from typing import Any
 
@@ -199,12 +201,14 @@ class _Body:
 
 def write(speller: Speller, stream: Any, separator: str) -> None:
     """Write a header and rows, with quotes only where they are needed."""
-    stream.write(_joined([pa.array([name], pa.string()) for name in speller.names], separator))
+    lines = [_joined([pa.array([name], pa.string()) for name in speller.names], separator)]
     for block in speller.blocks():
         rows = len(block[0].text)
         parts = [[cells.text[part] for cells in block] for part in blocks(rows, rows // 4 + 1024)]
-        for lines in in_threads(_joined, parts, [separator] * len(parts)):
-            stream.write(lines)
+        joining = [partial(_joined, part, separator) for part in parts]
+        # The last block's lines go out while this one's are joined.
+        _, *lines = in_threads(call, [partial(stream.writelines, lines), *joining])
+    stream.writelines(lines)
 
 
 def _joined(columns: list[pa.Array], separator: str) -> memoryview:

@@ -3,24 +3,22 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from io import BufferedIOBase
-from itertools import chain, count, repeat
+from itertools import chain, compress, count, repeat
 from threading import Lock
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 from pyarrow import csv
 
 from fitgate.files.arrays import offsets_and_bytes
+from fitgate.files.codes import Letters, columns_with_codes
 from fitgate.files.layout import Layout
 from fitgate.files.rows import may_hold_decoration
-from fitgate_expectations.threads import blocks, in_threads
+from fitgate_expectations.threads import in_threads
 
 _BLOCK_BYTES = 4 << 20
 _BLOCKS_AT_ONCE = 16
-_CACHED_BYTES = 1 << 16
 
-Letters = NDArray[np.uint8]
 #: The rows of a block, or None unless each of its lines is plainly a row.
 Parsed = Sequence[pa.RecordBatch] | None
 
@@ -94,33 +92,11 @@ class BlockParser:
         """Whether a number may have been a code, or a row of numbers no row of data."""
         if any(may_hold_decoration(batch, self.layout.header) for batch in table.to_batches()):
             return True
-        separator = ord(self.separator)
-        if not len(zeros := _leading_zeros(block, separator)):
-            return False
-        ends = np.flatnonzero((block == separator) | (block == ord("\n")))
-        if len(ends) + (block[-1] != ord("\n")) != table.num_rows * table.num_columns:
+        cells, coded = columns_with_codes(block, self.separator, table.num_columns)
+        if coded.any() and cells != table.num_rows * table.num_columns:
             return True  # such as with a separator in quotes, so the columns cannot be counted
-        columns = np.unique(np.searchsorted(ends, zeros) % table.num_columns)
-        return any(table.column_names[column] in self.numbers for column in columns)
+        return any(name in self.numbers for name in compress(table.column_names, coded))
 
-
-def _leading_zeros(letters: Letters, separator: int) -> NDArray[np.intp]:
-    """Where 007 or 0x7 starts after a separator, a space, a quote or a sign. Arrow reads 7."""
-    found = [np.flatnonzero(letters[:-1][:1] == ord("0"))]  # nothing stands before the first cell
-    for part in blocks(len(letters) - 2, _CACHED_BYTES):
-        before, here, after = (letters[part.start + n : part.stop + n] for n in range(3))
-        starts = before < ord(".")
-        if separator >= ord("."):
-            starts |= before == separator
-        starts &= (here == ord("0")) & (after >= ord("0"))
-        if starts.any():
-            found.append(np.flatnonzero(starts) + part.start + 1)
-    zeros = np.concatenate(found)
-    after = letters[zeros + 1]
-    in_exponent = np.isin(letters[zeros - 1], list(b"+-")) & np.isin(
-        letters[zeros - 2], list(b"eE")
-    )
-    return zeros[np.isin(after, list(b"0123456789xX")) & ~in_exponent]
 
 
 def _has_line_break(text: pa.Array) -> bool:

@@ -59,18 +59,19 @@ class Inference:
         marks = cache(lambda: points | evident_marks(typed))
         self.conventions = replace(self.conventions, marks=marks)
 
-        def series(name: str) -> pd.Series:
+        def series(name: str) -> tuple[pd.Series, bool]:
             parts = numbers.pop(name)
-            if any(part.type == pa.float64() for part in parts):
+            if len({part.type for part in parts}) > 1:
                 parts = [part.cast(pa.float64(), safe=False) for part in parts]
-            return _as_series(gaps.without_numbers(pa.chunked_array(parts), self._gaps(name)))
+            values = gaps.without_numbers(pa.chunked_array(parts), self._gaps(name))
+            return _as_series(values), values.null_count == len(values)
 
         plain = list(numbers)
-        for name, cells in zip(plain, in_threads(series, plain), strict=True):
-            if name in self.grid.unnamed and not cells.count() and self._has_no_cells(name):
+        for name, (cells, is_empty) in zip(plain, in_threads(series, plain), strict=True):
+            if name in self.grid.unnamed and is_empty and self._has_no_cells(name):
                 self.notes.add("A column with neither a name nor cells was left out.")
             else:
-                self._keep_plain(name, cells)
+                self._keep_plain(name, cells, has_point=cells.dtype.kind == "f" and not is_empty)
         for name, column in text.items():
             self._take(name, column)
         kept = {name: self.series[name] for name in self.grid.names if name in self.series}
@@ -160,9 +161,8 @@ class Inference:
         first = next(iter(self.grid.batches()))
         return not pc.max(pc.binary_length(pc.utf8_trim_whitespace(first[name]))).as_py()
 
-    def _keep_plain(self, name: str, series: pd.Series) -> None:
+    def _keep_plain(self, name: str, series: pd.Series, *, has_point: bool) -> None:
         # Whole numbers show no decimal mark, but those of a later file may.
-        has_point = series.dtype.kind == "f" and series.count()
         mark = "." if has_point else self.conventions.mark() or "."
         style = Style(decimal=mark, gaps=self._gaps(name))
         column = self._known(name) or Column(name, Kind.NUMBER, style=style)

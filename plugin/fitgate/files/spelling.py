@@ -1,8 +1,9 @@
 """Turns values back into text: as the source spelled them, or else in their column's style."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from fitgate.files.arrays import from_series
 from fitgate.files.source import Source
+from fitgate_expectations.stats.arrays import Mask
 from fitgate_expectations.table.frames import column_names
 from fitgate_expectations.table.styles import Style
 from fitgate_expectations.table.text import matches, without
@@ -22,6 +24,7 @@ Rows = NDArray[np.int64]
 
 _BLOCK_CELLS = 1 << 20
 _FEWEST_BLOCK_ROWS = 2048
+_MOST_GATHERED_BYTES = 64 << 20
 
 
 def is_number(values: pa.Array) -> bool:
@@ -137,16 +140,24 @@ class Speller:
         self.styles = [Style()] * len(self.names)
         self._grid = source.grid if source else None
         self.storage = self._grid.storage if self._grid else {}
-        self._as_read: dict[str, pa.Array] = {}
+        #: For each column that the source has, the rows whose text cannot be copied from there.
+        self._changed: dict[str, Mask] = {}
         if source and self._grid:
             first = next(iter(self._grid.batches()))[:1000]
-            for position, name in enumerate(self.names):
-                if name in source.as_read:
-                    column = source.settled.columns.get(name)
-                    style = column.style if column else Style()
-                    self._as_read[name] = values = decoded(source.as_read[name])
-                    places = _fewest_places(first[name], style) if is_number(values) else 0
-                    self.styles[position] = replace(style, places=places)
+            known = [at for at, name in enumerate(self.names) if name in source.as_read]
+            changed = in_threads(partial(self._compare, source, first), known, rows=len(rows))
+            self._changed = dict(zip((self.names[at] for at in known), changed, strict=True))
+
+    def _compare(self, source: Source, first: pa.RecordBatch, position: int) -> Mask:
+        """Take on a column's style from the source, and tell which of its cells differ there."""
+        name = self.names[position]
+        column, before = source.settled.columns.get(name), decoded(source.as_read[name])
+        style = column.style if column else Style()
+        places = _fewest_places(first[name], style) if is_number(before) else 0
+        self.styles[position] = style = replace(style, places=places)
+        if not np.array_equal(self.rows, np.arange(len(before))):
+            before = before.take(np.maximum(self.rows, 0))
+        return (self.rows < 0) | _differ(self.values[position], before, style)
 
     def blocks(self) -> Iterator[list[Cells]]:
         """Each block of rows, column by column."""
@@ -157,21 +168,21 @@ class Speller:
                 shared = ([block] * count, map(text.get, self.names), [slots[part]] * count)
                 yield in_threads(self._cells, range(count), *shared)
 
-    def _stretches(self) -> Iterator[tuple[slice, dict[str, pa.Array], Rows]]:
+    def _stretches(self) -> Iterator[tuple[slice, dict[str, pa.ChunkedArray], Rows]]:
         """Stretches of output rows, some of the source's text, and each row's place in that.
 
         Text is held back only for the rows that come after the output leaves the source's order.
         """
-        if not (self._grid and self._as_read):
+        if not (self._grid and self._changed):
             yield slice(0, len(self.rows)), {}, self.rows
             return
-        names, reached = list(self._as_read), np.maximum.accumulate(self.rows)
+        names, reached = list(self._changed), np.maximum.accumulate(self.rows)
         turns = np.flatnonzero((self.rows >= 0) & (self.rows < reached))
         in_order = int(turns[0]) if len(turns) else len(self.rows)
         late = np.unique(self.rows[in_order:][self.rows[in_order:] >= 0])
         held, start, done = [], 0, 0
-        for batch in self._grid.batches():
-            batch, end = batch.select(names), start + batch.num_rows
+        for batch in _gathered(batch.select(names) for batch in self._grid.batches()):
+            end = start + batch.num_rows
             stop = int(np.searchsorted(reached[:in_order], end))
             text = dict(zip(names, batch.columns, strict=True))
             yield slice(done, stop), text, self.rows[done:stop] - start
@@ -179,24 +190,37 @@ class Speller:
                 held.append(batch.take(late[slice(*np.searchsorted(late, [start, end]))] - start))
             start, done = end, stop
         if held:
-            text = dict(zip(names, pa.concat_batches(held).columns, strict=True))
+            text = dict(zip(names, pa.concat_tables(held).columns, strict=True))
             yield slice(done, len(self.rows)), text, np.searchsorted(late, self.rows[done:])
 
-    def _cells(self, position: int, block: slice, source: pa.Array | None, slots: Rows) -> Cells:
-        values, style, rows = self.values[position][block], self.styles[position], self.rows[block]
+    def _cells(
+        self, position: int, block: slice, source: pa.ChunkedArray | None, slots: Rows
+    ) -> Cells:
+        values, style = self.values[position][block], self.styles[position]
         if source is None:
             return Cells(values, spell(values, style).fill_null(""))
-        before = self._as_read[self.names[position]].take(np.maximum(rows, 0))
-        new = np.flatnonzero((rows < 0) | _differ(values, before, style))
-        if len(new):
-            slots = slots.copy()
-            slots[new] = len(source) + np.arange(len(new))
-            source = pa.concat_arrays([source, spell(values.take(new), style).fill_null("")])
-        return Cells(values, source.take(slots))
+        new, slots = np.flatnonzero(self._changed[self.names[position]][block]), slots.copy()
+        slots[new] = len(source) + np.arange(len(new))
+        spelled = [spell(values.take(new), style).fill_null("")] if len(new) else []
+        return Cells(values, pa.concat_arrays([*source.chunks, *spelled]).take(slots))
 
 
-def _differ(now: pa.Array, before: pa.Array, style: Style) -> NDArray[np.bool_]:
+def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Batches in groups of nearly a block, since each column of each group costs a few calls."""
+    group: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in batches:
+        rows, size = rows + batch.num_rows, size + batch.get_total_buffer_size()
+        if group and (rows * batch.num_columns > _BLOCK_CELLS or size > _MOST_GATHERED_BYTES):
+            yield pa.Table.from_batches(group)
+            group, rows, size = [], batch.num_rows, batch.get_total_buffer_size()
+        group.append(batch)
+    if group:
+        yield pa.Table.from_batches(group)
+
+
+def _differ(now: pa.Array, before: pa.Array, style: Style) -> Mask:
     if now.type != before.type:
         now, before = spell(now, style), spell(before, style)
-    differ = pc.coalesce(pc.not_equal(now, before), pc.xor(now.is_null(), before.is_null()))
-    return np.asarray(differ)
+    either = pc.or_(now.is_valid(), before.is_valid())
+    return np.asarray(pc.and_(pc.not_equal(now, before).fill_null(True), either))

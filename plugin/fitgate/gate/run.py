@@ -70,7 +70,7 @@ def run_checks(
 
     `real_rows` is the table without the rows that resampling invented, if it has any.
     """
-    planned, outcomes = list(checks), dict[int, Verdict | Exception]()
+    planned, outcomes = list(checks), dict[int, Verdict | str]()
 
     def run_lane(turns: list[int]) -> None:
         for turn in turns:
@@ -81,13 +81,13 @@ def run_checks(
             try:
                 outcomes[turn] = one.check.run(table, names, one.threshold, **one.options)
             except Exception as error:
-                outcomes[turn] = error
+                outcomes[turn] = str(error)
 
     with serial_blas():  # or a check's rounding would depend on what runs beside it
         in_threads(run_lane, _lanes(planned, profile))
     for turn, one in enumerate(planned):
-        if isinstance(outcome := outcomes[turn], Exception):
-            verdicts.add_error(one.check.name, str(outcome), one.threshold)
+        if isinstance(outcome := outcomes[turn], str):
+            verdicts.add_error(one.check.name, outcome, one.threshold)
         else:
             verdicts.add(one.check.name, outcome, one.threshold, one.severity)
     return verdicts

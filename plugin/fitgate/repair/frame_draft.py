@@ -11,7 +11,6 @@ from fitgate.core.table import Table
 from fitgate.remedies.base import with_gaps
 from fitgate.remedies.impute.base import Imputer
 from fitgate.remedies.rebalance.plan import Plan
-from fitgate.remedies.rebalance.rebalancer import Rebalancer
 from fitgate.repair.draft import Draft, Replayable
 from fitgate_expectations.engines.frame import FrameProfile
 from fitgate_expectations.stats.arrays import Ints, Mask
@@ -94,6 +93,9 @@ class FrameDraft(Draft):
         return decisions
 
     def resample(self, carried: Sequence[str]) -> list[Decision]:
+        # imbalanced-learn is slow to import.
+        from fitgate.remedies.rebalance.rebalancer import Rebalancer
+
         settings = self.settings
         assert settings.target is not None and settings.rebalance is not None
         position, labels = self.profile.names.index(settings.target), self.data.columns
