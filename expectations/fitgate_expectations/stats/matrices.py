@@ -62,8 +62,9 @@ def count_shared(columns: Sequence[AnyFloats] | AnyFloats, rows: int) -> Ints:
         return all_shared(rows, len(columns))
     shared, gappy = (rows - gaps)[:, None] - gaps, np.flatnonzero(gaps)
     bits = bits[gappy]
-    for first, own in zip(gappy, bits, strict=True):
-        shared[first, gappy] += np.bitwise_count(bits & own).sum(axis=1, dtype=np.int64)
+    for at, first in enumerate(gappy):
+        both = np.bitwise_count(bits[at:] & bits[at]).sum(axis=1, dtype=np.uint32)
+        shared[first, gappy[at:]] = shared[gappy[at:], first] = shared[first, gappy[at:]] + both
     return shared
 
 

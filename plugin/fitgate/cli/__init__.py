@@ -41,7 +41,7 @@ def main() -> None:
     """Run a command. Status 1 always means a failed gate, and never a crash."""
     # Importing GX and MLflow makes many lasting objects, and scanning them for garbage, during
     # the imports and again on exit, slows a small job.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     words = list(with_select_value(sys.argv[1:] or ["--help"]))
     try:

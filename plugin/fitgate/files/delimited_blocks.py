@@ -98,7 +98,6 @@ class BlockParser:
         return any(name in self.numbers for name in compress(table.column_names, coded))
 
 
-
 def _has_line_break(text: pa.Array) -> bool:
     cells = offsets_and_bytes(text)[1]
     return bool(cells.min(initial=255) <= ord("\r") and ((cells == 10) | (cells == 13)).any())

@@ -50,20 +50,29 @@ def little_test(
     if len(sizes) == 1 or not varies.any():
         return McarResult(0.0, 0, 1.0, len(sizes))
 
-    # A pattern's sum over the root of its size varies about the mean as one row does.
-    typical, roots = np.empty((len(sizes), len(varies)), values.dtype, order="F"), np.sqrt(sizes)
+    by_row = squared_distances(values, *estimate[:2])
+    # A pattern's sum over the root of its size varies about the mean as one row does. So a row
+    # with a pattern of its own has its distance already.
+    is_shared = sizes > 1
+    rows, roots = np.flatnonzero(is_shared[groups]), np.sqrt(sizes[is_shared])
+    shared = (is_shared.cumsum() - 1)[groups[rows]]
+    typical = np.empty((len(roots), len(varies)), values.dtype, order="F")
 
     def summarise(j: int, mean: float) -> None:
-        typical[:, j] = mean + np.bincount(groups, values[:, j] - mean) / roots
+        typical[:, j] = mean + np.bincount(shared, values[:, j].take(rows) - mean) / roots
 
-    in_threads(summarise, range(len(varies)), estimate.mean)
-    distances, observed = squared_distances(typical, *estimate[:2])
-    statistic, df = float(distances.sum()), int(observed.sum() - varies.sum())
+    in_threads(summarise, range(len(varies)), estimate.mean, rows=len(rows))
+    statistic, cells = (
+        float(of_patterns.sum() + of_rows[~is_shared[groups]].sum())
+        for of_patterns, of_rows in zip(
+            squared_distances(typical, *estimate[:2]), by_row, strict=True
+        )
+    )
+    df = int(cells - varies.sum())
     if not df:
         return McarResult(statistic, 0, 1.0, len(sizes))
     variance, third = 2.0 * df, 8.0 * df
     if heavy_tails:
-        by_row = squared_distances(values, *estimate[:2])
         extra_variance, extra_third = _extra_cumulants(*by_row, sizes)
         variance += extra_variance
         third = max(third + extra_third, 2 * variance**2 / df)

@@ -66,12 +66,11 @@ def row_tasks(values: AnyFloats) -> list[list[slice]]:
 def standardised_blocks(
     values: AnyFloats, parts: Sequence[slice], centre: Floats, scale: Floats
 ) -> Iterator[Floats]:
-    """Each block of rows as row-major `(values - centre) / scale`, all in the same memory."""
+    """Blocks of a column-major table as row-major `(values - centre) / scale`, in one array."""
     room, factors = np.empty(values[parts[0]].shape), 1 / scale
     for rows in parts:
         block = room[: len(values[rows])]
-        np.copyto(block, values[rows])
-        _standardise_rows(block, centre, factors)
+        _standardise_rows(values.T, rows.start or 0, centre, factors, block)
         yield block
 
 
@@ -99,7 +98,7 @@ def squared_distances(values: AnyFloats, mean: Floats, covariance: Floats) -> tu
     precision = precision_of(covariance[np.ix_(varying, varying)] / np.outer(spread, spread))
     # A distance is the length of the row times this factor, which cancels no digits.
     factor = np.linalg.cholesky(precision).astype(values.dtype)
-    values = values if len(varying) == len(mean) else values[:, varying]
+    values = np.asfortranarray(values if len(varying) == len(mean) else values[:, varying])
     distances, observed = np.empty((2, len(values)))
 
     def measure(parts: list[slice]) -> None:
@@ -146,10 +145,13 @@ def fill_gaps(
 
 
 @kernel()
-def _standardise_rows(rows: Floats, centre: Floats, factors: Floats) -> None:
-    for row in range(rows.shape[0]):
-        for column in range(rows.shape[1]):
-            rows[row, column] = (rows[row, column] - centre[column]) * factors[column]
+def _standardise_rows(
+    columns: AnyFloats, start: int, centre: Floats, factors: Floats, out: Floats
+) -> None:
+    for row in range(len(out)):
+        source = np.uint64(start + row)
+        for column in range(len(columns)):
+            out[row, column] = (columns[column, source] - centre[column]) * factors[column]
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -165,7 +167,7 @@ def _fill_rows(
     inverse: Floats,
 ) -> float:
     width = rows.shape[1]
-    log_determinant = 0.0
+    log_determinant, determinant = 0.0, 1.0
     drawn = 0
     for row in range(rows.shape[0]):
         count = 0
@@ -192,7 +194,9 @@ def _fill_rows(
                 pull -= total * solution[j]
             if pivot < JITTER:
                 pivot = JITTER
-            log_determinant += math.log(pivot)
+            determinant *= pivot  # a logarithm of each would be slow
+            if not 1e-200 < determinant < 1e200:
+                log_determinant, determinant = log_determinant + math.log(determinant), 1.0
             factor[i, i] = 1.0 / math.sqrt(pivot)
             solution[i] = pull * factor[i, i]
 
@@ -228,4 +232,4 @@ def _fill_rows(
                 uncertainty[gaps[count - 1 - j], gaps[i]] += total
             inverse[later, later] = variance
             uncertainty[gaps[i], gaps[i]] += variance
-    return log_determinant
+    return log_determinant + math.log(determinant)

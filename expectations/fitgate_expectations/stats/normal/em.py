@@ -91,6 +91,7 @@ def estimate_normal(
     column holds. A `rough` fit of a long table starts from that of a sample, and goes on over
     every row until its steps are within the sampling error.
     """
+    values = np.asfortranarray(values)
     centre, spread, furthest = _spreads(values)
     varies = spread > 0
     if not varies.any():
@@ -137,7 +138,7 @@ def expect(
     extrapolates fades out.
     """
     reach = None if extremes is None else np.maximum(extremes, _LEAST_REACH)
-    width = len(mean)
+    width, values = len(mean), np.asfortranarray(values)
 
     def summed(parts: list[slice]) -> Sums:
         total, products, lower = np.zeros(width), np.zeros((width, width)), np.zeros((width, width))

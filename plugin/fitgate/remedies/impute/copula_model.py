@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -65,13 +65,14 @@ class Layout:
         """The table columns that vary, and so are in the model."""
         return np.array([scale.width > 0 for scale in self.scales])
 
-    def points(self, matrix: Floats) -> Floats:
-        """Rows of the table as a new row-major matrix of model columns."""
-        points = np.empty((len(matrix), self.spans[-1].stop))
+    def points(self, matrix: Floats, order: Literal["C", "F"] = "C") -> Floats:
+        """Rows of the table as a new matrix of model columns."""
+        points = np.empty((len(matrix), self.spans[-1].stop), order=order)
 
         def place(rows: slice) -> None:
             cells = zip(self.scales, matrix[rows].T, strict=True)
-            points[rows] = np.concatenate([scale.points(values).T for scale, values in cells]).T
+            columns = [scale.points(values).T for scale, values in cells]
+            points[rows] = np.concatenate(columns).T
 
         in_threads(place, blocks(len(matrix), _BLOCK_ROWS))
         return points
@@ -101,7 +102,7 @@ class CopulaModel:
         """The model of a training matrix, from a bounded sample of its rows."""
         sample = fixed_sample(matrix, MOST_ROWS) if len(matrix) > MOST_ROWS else matrix
         layout = Layout.of(sample, categorical)
-        points = layout.points(sample)
+        points = layout.points(sample, "F")
         if points.shape[1] > max(WIDE, 2 * len(points)):
             factors = Factors.of(points)
             return cls(layout, factors.normal(), len(matrix), factors=factors)
