@@ -9,6 +9,7 @@ from itertools import count, takewhile
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 # On fewer rows, NumPy's steps are so brief that threads only fight over the GIL.
 _FEWEST_SHARED_ROWS = 20_000
@@ -86,6 +87,14 @@ def in_threads(
     if errors or cores.interrupted:
         raise errors[min(errors)] if errors else CancelledError
     return [results[turn] for turn in range(len(calls))]
+
+
+def at_once(
+    first: Callable[[], Result], second: Callable[[], Other], rows: int | None = None
+) -> tuple[Result, Other]:
+    """The results of two calls that `in_threads` makes."""
+    one, other = in_threads(lambda work: work(), (first, second), rows=rows)
+    return one, other
 
 
 def blocks(length: int, size: int) -> list[slice]:

@@ -53,10 +53,12 @@ def to_series(values: pa.Array | pa.ChunkedArray) -> pd.Series:
     if values.null_count and pa.types.is_boolean(values.type):
         return values.to_pandas(types_mapper=lambda _: pd.BooleanDtype())
     if values.null_count and pa.types.is_integer(values.type):
-        whole, gaps = (
-            np.require(part, requirements="W") for part in (values.fill_null(0), values.is_null())
-        )
-        return pd.Series(pd.arrays.IntegerArray(whole, gaps), copy=False)
+        # Its buffers are new, so they need no copy, and pandas never reads what a gap covers.
+        joined = pa.concat_arrays(getattr(values, "chunks", [values]))
+        valid, numbers = joined.buffers()
+        seen = np.unpackbits(np.frombuffer(valid, np.uint8), count=len(joined), bitorder="little")
+        whole = np.frombuffer(numbers, joined.type.to_pandas_dtype(), len(joined))
+        return pd.Series(pd.arrays.IntegerArray(whole, seen == 0), copy=False)
     series = values.to_pandas()
     # A view of Arrow's memory is read-only, and users expect to edit their frame.
     is_view = isinstance(series.dtype, np.dtype) and not values.null_count

@@ -17,7 +17,8 @@ from fitgate.files.rows import may_hold_decoration
 from fitgate_expectations.threads import in_threads
 
 _BLOCK_BYTES = 4 << 20
-_BLOCKS_AT_ONCE = 16
+# Numbers are all kept anyway, whereas text is let go block by block.
+_BLOCKS_AT_ONCE, _TEXT_BLOCKS_AT_ONCE = 64, 16
 
 #: The rows of a block, or None unless each of its lines is plainly a row.
 Parsed = Sequence[pa.RecordBatch] | None
@@ -50,7 +51,8 @@ class BlockParser:
             is_whole = len(block) and len(end) < _BLOCK_BYTES
             return turn, len(block), self._parse(block) if is_whole else None
 
-        full = [_BLOCK_BYTES * scale] * (_BLOCKS_AT_ONCE // scale)
+        at_once = _BLOCKS_AT_ONCE if self.numbers else _TEXT_BLOCKS_AT_ONCE
+        full = [_BLOCK_BYTES * scale] * (at_once // scale)
         for sizes in chain([[full[0] // 4]], repeat(full)):
             for _, size, batches in sorted(in_threads(parse_next, sizes)):
                 if not size:

@@ -48,7 +48,11 @@ def within_limits(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]
 
 def require_short_cells(name: str, text: pa.Array | pa.ChunkedArray) -> None:
     """Refuse a column of text that has a cell past the limit. Bytes are quicker to count."""
-    if text.nbytes > MAX_CELL_CHARACTERS < (pc.max(pc.binary_length(text)).as_py() or 0):
+    if (
+        text.get_total_buffer_size()
+        > MAX_CELL_CHARACTERS
+        < (pc.max(pc.binary_length(text)).as_py() or 0)
+    ):
         require_cell_size(name, pc.max(pc.utf8_length(text)).as_py())
 
 
@@ -57,6 +61,9 @@ def data_rows(
 ) -> Iterator[pa.RecordBatch]:
     """The batches without rules, repeats of the header and, unless they are wanted, empty rows."""
     for batch in within_limits(batches):
+        if batch.schema.types.count(pa.string()) < batch.num_columns:
+            yield batch  # it has numbers only because `may_hold_decoration` said no
+            continue
         repeats = _repeats(batch, header)
         batch = _without(batch, repeats, "Rows that repeat the header were skipped.", notes)
         empty = _empty(batch)
@@ -86,15 +93,16 @@ def _rows_of(batch: pa.RecordBatch, cells: Row, padding: str) -> pa.Array | None
     """Which rows may hold just these cells, or None once it is clear that none does."""
     if batch.num_columns == 1:  # there, an empty cell is a gap like any other
         return None
-    same = pa.repeat(True, batch.num_rows)
+    rows = np.arange(batch.num_rows)
     for position, cell in enumerate(cells):
-        if (column := batch[position]).type == pa.string():
-            same = pc.and_(same, pc.equal(pc.utf8_trim(column, padding), cell))
+        column = batch[position] if len(rows) == batch.num_rows else batch[position].take(rows)
+        if column.type == pa.string():
+            rows = rows[np.asarray(pc.equal(pc.utf8_trim(column, padding), cell))]
         elif not is_value(cell):
-            same = pc.and_(same, column.is_null(nan_is_null=True))
-        if not same.true_count:
+            rows = rows[np.asarray(column.is_null(nan_is_null=True))]
+        if not len(rows):
             return None
-    return same
+    return pa.array(np.isin(np.arange(batch.num_rows), rows))
 
 
 def _without(batch: pa.RecordBatch, rows: pa.Array, note: str, notes: Notes) -> pa.RecordBatch:

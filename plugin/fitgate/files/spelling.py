@@ -22,7 +22,7 @@ from fitgate_expectations.threads import blocks, in_threads
 
 Rows = NDArray[np.int64]
 
-_BLOCK_CELLS = 1 << 19
+_BLOCK_CELLS = 1 << 20
 _FEWEST_BLOCK_ROWS = 2048
 _MOST_GATHERED_BYTES = 64 << 20
 

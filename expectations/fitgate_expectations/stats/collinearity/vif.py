@@ -20,6 +20,7 @@ from fitgate_expectations.stats.matrices import (
     among,
     cosines,
     count_shared,
+    each_column,
     standardise,
     unit_diagonal,
 )
@@ -80,7 +81,8 @@ def measure_moments(values: Floats) -> Moments:
     if not standardise(values):
         return Moments(cosines(values), all_shared(*values.shape), rows)
     shared = count_shared(values.T, rows)
-    varies = np.flatnonzero([np.fmax.reduce(column, initial=0) > 0 for column in values.T])
+    highest = each_column(partial(np.fmax.reduce, initial=0), values.T, rows)
+    varies = np.flatnonzero(highest)
     for position, source in enumerate(varies):
         values[:, position] = values[:, source]
     correlation = np.full(shared.shape, np.nan)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fitgate_expectations.stats.arrays import Floats
+from fitgate_expectations.stats.observed import extremes
 
 _PROBES = 9
 _FEWEST_ROWS = 5
@@ -32,15 +33,16 @@ class GapCode(NamedTuple):
 
 def gap_code(values: Floats) -> GapCode | None:
     """An extreme such as 999, -99.99 or a rare 0 that is repeated and stands far apart."""
-    for code in (float(np.fmax.reduce(values)), float(np.fmin.reduce(values))):
+    for code in reversed(extremes(values)):
         coded = values == code
         if (rows := int(np.count_nonzero(coded))) < _FEWEST_ROWS:
             continue
-        rest = values[~coded]
-        low, high = (end.reduce(rest, initial=np.nan) for end in (np.fmin, np.fmax))
+        if code == 0 and rows > len(values) / 10:
+            continue  # a common zero is mostly a real one: no garage, no capital gain
+        low, high = extremes(rest := values.take(np.flatnonzero(~coded)))
         distance = max(low - code, code - high)
-        if code == 0:  # a common zero is mostly a real one: no garage, no capital gain
-            apart = rows <= len(values) / 10 and distance >= (high - low) / 5
+        if code == 0:
+            apart = distance >= (high - low) / 5
         elif code == -1:
             apart = (low >= 0 and high >= 10) or distance >= high - low
         else:

@@ -5,6 +5,7 @@ import numpy as np
 from fitgate_expectations.limits import FEWEST_SHARING_ROWS
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.compute.blas import serial_blas
+from fitgate_expectations.stats.matrices import each_column
 from fitgate_expectations.stats.normal.conditional import Normal, conditional_means
 from fitgate_expectations.stats.normal.em import estimate_normal
 from fitgate_expectations.stats.normal.mixture import Mixtures
@@ -22,10 +23,16 @@ _WORK, _WORK_PER_ROW = 4e9, 2.5e4
 
 
 def fixed_sample(matrix: Floats, most: int) -> Floats:
-    """Random rows, in order. They are always the same, so no fill needs a seed."""
+    """Random rows, in order and column-major. They are always the same, so no fill needs a seed."""
     rows = np.random.default_rng(0).choice(len(matrix), min(most, len(matrix)), replace=False)
     rows.sort()
-    return matrix[rows] if matrix.flags.c_contiguous else matrix.T.take(rows, axis=1).T
+    sample = np.empty((len(rows), matrix.shape[1]), order="F")
+    each_column(
+        lambda at: matrix[:, at].take(rows, out=sample[:, at], mode="clip"),
+        range(matrix.shape[1]),
+        len(rows),
+    )
+    return sample
 
 
 @serial_blas()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Any, Literal, Self
 
@@ -26,7 +26,7 @@ from fitgate_expectations.stats.normal.model_choice import (
     fit_normal,
     fixed_sample,
 )
-from fitgate_expectations.threads import blocks, in_threads
+from fitgate_expectations.threads import at_once, blocks, in_threads
 
 #: The categories share this many indicators, with each one's part kept between the two bounds.
 _INDICATORS, _FEWEST_EACH, _MOST_EACH = 100, 3, 30
@@ -107,8 +107,12 @@ class CopulaModel:
             factors = Factors.of(points)
             return cls(layout, factors.normal(), len(matrix), factors=factors)
         column_of = np.repeat(np.arange(len(layout.scales)), [s.width for s in layout.scales])
-        mixtures = choose_mixtures(points, column_of, len(matrix))
-        return cls(layout, fit_normal(points), len(matrix), mixtures)
+        mixtures, normal = at_once(
+            partial(choose_mixtures, points, column_of, len(matrix)),
+            partial(fit_normal, points),
+            rows=len(points),
+        )
+        return cls(layout, normal, len(matrix), mixtures)
 
     def expected(self, points: Floats, rng: np.random.Generator | None = None) -> Floats:
         """Points as deviations from the normal's mean, with gaps as it expects, or draws, them."""
