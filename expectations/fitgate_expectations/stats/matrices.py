@@ -60,8 +60,8 @@ def count_shared(columns: Sequence[AnyFloats] | AnyFloats, rows: int) -> Ints:
     gaps = np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
     if not gaps.any():
         return all_shared(rows, len(columns))
-    shared, gappy = (rows - gaps)[:, None] - gaps, np.flatnonzero(gaps)
-    bits = bits[gappy]
+    shared: Ints = (rows - gaps)[:, None] - gaps
+    bits = bits[gappy := np.flatnonzero(gaps)]
     for at, first in enumerate(gappy):
         both = np.bitwise_count(bits[at:] & bits[at]).sum(axis=1, dtype=np.uint32)
         shared[first, gappy[at:]] = shared[gappy[at:], first] = shared[first, gappy[at:]] + both

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from fitgate_expectations.stats.arrays import Mask
 from fitgate_expectations.stats.compute.kernels import kernel
 
-Letters = NDArray[np.uint8]
+Letter = np.uint8
+Letters = NDArray[Letter]
 
 _STRETCH = 1024
 _NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E, _X = b"\n+-.09ex"
@@ -26,11 +27,11 @@ def columns_with_codes(block: Letters, separator: str, width: int) -> tuple[int,
 
 
 @kernel()
-def _scan(letters: Letters, separator: np.uint8, coded: Mask, cell: int) -> int:
+def _scan(letters: Letters, separator: Letter, coded: Mask, cell: int) -> int:
     """Mark the columns of the codes, and give the number of the last cell."""
     for start in range(0, len(letters) - 3, _STRETCH):
         some, ends, codes = letters[start : start + _STRETCH + 3], np.uint16(0), np.uint8(0)
-        for at in range(len(some) - 3):  # in bytes and with no branch, this is vectorised
+        for at in range(len(some) - 3):  # in small integers and with no branch, this is vectorised
             ends = np.uint16(ends + ((some[at + 2] == separator) | (some[at + 2] == _NEWLINE)))
             found = _starts_code(some[at], some[at + 1], some[at + 2], some[at + 3], separator)
             codes = np.uint8(codes | found)
@@ -45,7 +46,9 @@ def _scan(letters: Letters, separator: np.uint8, coded: Mask, cell: int) -> int:
 
 
 @kernel()
-def _starts_code(earlier: int, before: int, letter: int, after: int, separator: int) -> bool:
+def _starts_code(
+    earlier: Letter, before: Letter, letter: Letter, after: Letter, separator: Letter
+) -> bool:
     """Whether a zero follows a separator, a space, a quote or a sign, and leads a digit or an x."""
     in_exponent = ((before == _PLUS) | (before == _MINUS)) & (earlier | _LOWER_CASE == _E)
     is_first = (before == separator) | ((before < _POINT) & ~in_exponent)

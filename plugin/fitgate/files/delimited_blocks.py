@@ -17,6 +17,8 @@ from fitgate.files.rows import may_hold_decoration
 from fitgate_expectations.threads import in_threads
 
 _BLOCK_BYTES = 4 << 20
+# Arrow is quickest on parts that stay in the processor's cache.
+_CACHED_BYTES = 1 << 20
 # Numbers are all kept anyway, whereas text is let go block by block.
 _BLOCKS_AT_ONCE, _TEXT_BLOCKS_AT_ONCE = 64, 16
 
@@ -36,9 +38,7 @@ class BlockParser:
 
     def parse_all(self, stream: BufferedIOBase) -> Iterator[tuple[int, Parsed]]:
         """The size and the rows of each block. The first is short, and is parsed alone."""
-        # Each column of each block costs a few calls, so wide tables get larger blocks.
-        scale = min(8, 1 + len(self.layout.names) // 125)
-        turns, reading = count(), Lock()
+        turns, reading, scale = count(), Lock(), self._scale
 
         def parse_next(size: int) -> tuple[int, int, Parsed]:
             # Arrow's pool reuses its pages. Fresh ones for each block cost a third of the time.
@@ -59,6 +59,11 @@ class BlockParser:
                     return
                 yield size, batches
 
+    @property
+    def _scale(self) -> int:
+        """Each column of each block costs a few calls, so wide tables get larger blocks."""
+        return min(8, 1 + len(self.layout.names) // 125)
+
     def _parse(self, block: Letters) -> Parsed:
         """The rows, as text if any number is in doubt."""
         table = self._table(block, self.numbers) if self.numbers else None
@@ -75,7 +80,9 @@ class BlockParser:
         try:
             return csv.read_csv(
                 pa.py_buffer(block),
-                csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
+                csv.ReadOptions(
+                    use_threads=False, block_size=_CACHED_BYTES * self._scale, column_names=names
+                ),
                 csv.ParseOptions(
                     delimiter=self.separator,
                     ignore_empty_lines=len(names) > 1,
@@ -86,7 +93,7 @@ class BlockParser:
                     column_types={**dict.fromkeys(names, pa.string()), **numbers},
                     null_values=["", *self.gap_words],
                 ),
-            )
+            ).combine_chunks()
         except pa.ArrowInvalid:
             return None
 

@@ -1,7 +1,9 @@
 """Runs the gate on an opened table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from operator import call
 from typing import Any
 
 import pandas as pd
@@ -40,12 +42,13 @@ def run_gate(table: Table, settings: Settings, suite: Any = None) -> Report:
         from fitgate.gate.gx.results import suite_verdicts
 
         verdicts = suite_verdicts(suite, table.profile)
-    run_checks(checks, table.profile, verdicts)
+    summary = partial(summary_of, table, settings)
+    run_checks(checks, table.profile, verdicts, beside=summary)
     table.profile.forget(SCORES)
     return replace(
         with_accepted(build_report(verdicts, table.profile, settings, table.name), settings),
         notes=table.notes,
-        summary=summary_of(table, settings),
+        summary=summary(),
         reference=reference.name if reference else None,
         earlier_findings=reference.findings if reference and not is_for_scoring else None,
     )
@@ -64,15 +67,18 @@ def run_checks(
     checks: Iterable[Planned],
     profile: Profile,
     verdicts: Verdicts,
+    *,
     real_rows: Profile | None = None,
-) -> Verdicts:
-    """`verdicts`, with that of each check added. One that breaks does not stop the others.
+    beside: Callable[[], object] = lambda: None,
+) -> None:
+    """Add each check's verdict to `verdicts`. One that breaks does not stop the others.
 
-    `real_rows` is the table without the rows that resampling invented, if it has any.
+    `real_rows` is the table without the rows that resampling invented, and `beside` is work to
+    get ahead with, if the checks run at once.
     """
     planned, outcomes = list(checks), dict[int, Verdict | str]()
 
-    def run_lane(turns: list[int]) -> None:
+    def run_lane(turns: Iterable[int]) -> None:
         for turn in turns:
             one = planned[turn]
             table = profile if one.check.counts_invented_rows else real_rows or profile
@@ -84,21 +90,20 @@ def run_checks(
                 outcomes[turn] = str(error)
 
     with serial_blas():  # or a check's rounding would depend on what runs beside it
-        in_threads(run_lane, _lanes(planned, profile))
+        if profile.at_hand() is profile and profile.row_count * len(profile.names) in _AT_ONCE:
+            in_threads(call, [*(partial(run_lane, lane) for lane in _lanes(planned)), beside])
+        else:
+            run_lane(range(len(planned)))
     for turn, one in enumerate(planned):
         if isinstance(outcome := outcomes[turn], str):
             verdicts.add_error(one.check.name, outcome, one.threshold)
         else:
             verdicts.add(one.check.name, outcome, one.threshold, one.severity)
-    return verdicts
 
 
-def _lanes(planned: Sequence[Planned], profile: Profile) -> list[list[int]]:
-    """The positions of the checks that run in turn, for each lane that runs beside the others."""
-    if profile.at_hand() is not profile or profile.row_count * len(profile.names) not in _AT_ONCE:
-        return [list(range(len(planned)))]
+def _lanes(planned: Sequence[Planned]) -> list[list[int]]:
+    """The positions of the checks in each lane. The named lanes are the longest, and come first."""
     lanes: dict[str, list[int]] = {}
-    # The named lanes are the longest, so they start first.
     for turn, one in sorted(enumerate(planned), key=lambda item: item[1].check.lane is None):
         lanes.setdefault(one.check.lane or one.check.name, []).append(turn)
     return list(lanes.values())

@@ -184,7 +184,7 @@ def spare_name(stem: str, taken: Collection[Any]) -> str:
 
 
 def _shared_range(values: Floats) -> list[float]:
-    few = min(FEWEST_SHARING_ROWS, np.count_nonzero(~np.isnan(values)))
+    few = min(FEWEST_SHARING_ROWS, int(np.count_nonzero(~np.isnan(values))))
     # A gap sorts last, whatever its sign.
     lowest, highest = (np.sort(np.partition(v, few - 1)[:few]) for v in (values, -values))
     return [_unheld_mean(lowest), _unheld_mean(-highest)]

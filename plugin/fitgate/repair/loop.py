@@ -90,7 +90,7 @@ def _check_again(draft: Draft, before: Report) -> Report:
         target_kind="class" if has_classes else before.target_kind,
     )
     verdicts = Verdicts(measurements=list(draft.measurements))
-    run_checks(plan(settings), draft.profile, verdicts, draft.real_rows)
+    run_checks(plan(settings), draft.profile, verdicts, real_rows=draft.real_rows)
     findings: Iterable[Finding] = verdicts.findings
     for step in STEPS:
         findings = step.review(findings, draft)

@@ -7,7 +7,7 @@ no tree and no sorting, and is many times as fast as an exact search.
 
 import numpy as np
 
-from fitgate_expectations.stats.arrays import Floats, Ints
+from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 from fitgate_expectations.stats.compute.kernels import kernel
 from fitgate_expectations.stats.noise.prediction import Predictor
 from fitgate_expectations.stats.normal.scores import Scores
@@ -54,6 +54,12 @@ class Alike:
 
     def _keys(self, rows: Ints) -> Floats:
         return self._predicted[rows] + _TIE_BREAK * _lots(rows)
+
+
+def how_many(holds: Mask) -> Ints:
+    """For each row, the number of its neighbours of which something `holds`."""
+    halves = np.bitwise_count(holds.view(np.uint64))  # several times as fast as `sum`
+    return np.asarray(halves[:, 0] + halves[:, 1])
 
 
 def _lots(rows: Ints) -> Floats:

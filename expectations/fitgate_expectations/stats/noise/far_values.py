@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
-from fitgate_expectations.stats.noise.alike import FEWEST_ALIKE
+from fitgate_expectations.stats.noise.alike import FEWEST_ALIKE, how_many
 from fitgate_expectations.stats.normal.scores import Scores
 
 # benchmarks/noise_accuracy.py measures these, and docs/noise.md says how they were chosen.
@@ -36,7 +36,8 @@ def far_values(
     So is one beyond the column's fences, unless rows like it are there too.
     """
     known = values[reference]
-    sizes = np.sort(np.abs(known))
+    ordered = np.sort(known)
+    sizes = ordered if ordered[0] >= 0 else np.sort(np.abs(known))
     floor, middle, high = _quintiles(sizes[sizes > 0] if sizes[-1] else np.ones(1))
     up, down = np.log(high / middle), np.log(middle / floor)
     ratio = max(_LEAST_RATIO + _STEPS_UP * up, _STEPS_IF_WIDE * min(up, down))
@@ -46,25 +47,26 @@ def far_values(
     logs = np.log(np.clip(np.abs(logs, out=logs), 1, 1e38, out=logs), out=logs)
     slope, intercept = _line(predicted[reference], logs[reference])
     large = logs - slope * predicted > intercept + ratio
-    lowest, highest = _fences(np.sort(known))
+    lowest, highest = _fences(ordered)
     outside = (values < lowest) | (values > highest)
     small = values < (least := middle * np.exp(-_LEAST_RATIO - _STEPS_DOWN * down))
     if _quintiles(sizes)[0] <= middle * np.exp(-_TIGHT):
         small &= values > 0
     # Wrong units stand apart, where an honest column thins out gradually towards zero.
     just_above = np.count_nonzero((sizes >= least) & (sizes < 3 * least))
-    small &= known.min() >= 0 and np.count_nonzero(small[reference]) >= 2 * just_above
+    small &= ordered[0] >= 0 and np.count_nonzero(small[reference]) >= 2 * just_above
 
     rows = np.flatnonzero((large | outside | small) & judged)
     neighbors = alike(rows)
-    ratios = logs[rows, None] - logs[neighbors]
-    far = large[rows] & ((ratios <= ratio).sum(axis=1) < FEWEST_ALIKE)
+    ratios = logs[rows, None] - logs.take(neighbors)
+    far = large[rows] & (how_many(ratios <= ratio) < FEWEST_ALIKE)
     # A highest value that is often repeated is a cap, such as on capital gains.
     if np.count_nonzero(sizes == sizes[-1]) >= _FEWEST_CAPPED:
         far &= np.abs(values[rows]) != sizes[-1]
-    far |= large[rows] & ((ratios <= _GROSS * ratio).sum(axis=1) < _FEWEST_ALIKE_IF_GROSS)
-    far |= outside[rows] & (outside[neighbors].sum(axis=1) < FEWEST_ALIKE)
-    far |= small[rows] & (small[neighbors].sum(axis=1) < _FEWEST_ALIKE_IF_GROSS)
+    far |= large[rows] & (how_many(ratios <= _GROSS * ratio) < _FEWEST_ALIKE_IF_GROSS)
+    for marked, fewest in ((outside, FEWEST_ALIKE), (small, _FEWEST_ALIKE_IF_GROSS)):
+        among = np.flatnonzero(marked[rows])
+        far[among] |= how_many(marked[neighbors[among]]) < fewest
     return rows[far], neighbors[far]
 
 

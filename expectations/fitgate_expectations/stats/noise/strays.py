@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask
-from fitgate_expectations.stats.noise.alike import FEWEST_ALIKE
+from fitgate_expectations.stats.noise.alike import FEWEST_ALIKE, how_many
 from fitgate_expectations.stats.noise.prediction import Predictor
 from fitgate_expectations.stats.normal.conditional import squared_distances
 from fitgate_expectations.stats.normal.em import NormalEstimate
@@ -105,7 +105,7 @@ def strays(
     beyond = np.maximum(lowest, -highest) > np.sqrt(limits)
     rows, limits, neighbors = rows[beyond], limits[beyond], alike(rows[beyond])
     around = residuals[neighbors]
-    stands = (around / residuals[rows, None] > _AS_FAR).sum(axis=1) < FEWEST_ALIKE
+    stands = how_many(around / residuals[rows, None] > _AS_FAR) < FEWEST_ALIKE
     if is_curved:
         shifts = _shifts(around)
         distances = np.maximum(lowest[beyond] - shifts, shifts - highest[beyond])

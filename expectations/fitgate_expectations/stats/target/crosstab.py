@@ -10,8 +10,6 @@ from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 
 #: Errors are raised by this many standard errors, so a lucky sample of iris is no leak.
 MARGIN = 2.0
-# Up to so many cells for each row, counting into all of them is quicker than sorting.
-_DENSE_CELLS = 4
 
 
 class Crosstab:
@@ -41,13 +39,13 @@ class Crosstab:
         if not len(repeated):
             return cls(classes, repeated, repeated, repeated, class_sizes)
         starts, ties, width = sizes.cumsum() - sizes, sizes[repeated], len(class_sizes)
-        cells = (np.arange(len(ties)) * width).repeat(ties)
-        rows = np.arange(len(cells)) + (starts[repeated] - (ties.cumsum() - ties)).repeat(ties)
-        cells += classes.take(rows)
-        if len(ties) * width <= _DENSE_CELLS * len(cells):
-            counts = np.bincount(cells)
+        if len(sizes) * width <= len(classes):  # so few cells are quicker counted than sorted
+            every = (np.arange(len(sizes)) * width).repeat(sizes) + classes
+            counts = np.bincount(every, minlength=len(sizes) * width).reshape(-1, width)[repeated]
             cells, counts = np.flatnonzero(counts), counts[counts > 0]
         else:
+            rows = np.arange(ties.sum()) + (starts[repeated] - (ties.cumsum() - ties)).repeat(ties)
+            cells = (np.arange(len(ties)) * width).repeat(ties) + classes.take(rows)
             cells, counts = np.unique(cells, return_counts=True)
         return cls(classes.take(starts), repeated, cells, counts, class_sizes)
 

@@ -92,7 +92,7 @@ def value_skill(
     """
     ranking, class_sizes = _with_company(ranking, target.sizes - missing, target, ordered=ordered)
     rows, sizes = ranking
-    if len(sizes) < 2 or (class_count := np.count_nonzero(class_sizes)) < 2:
+    if len(sizes) < 2 or (class_count := int(np.count_nonzero(class_sizes))) < 2:
         return Skill(distinct=len(sizes))
     repeated = np.flatnonzero(sizes > 1)
     common = np.ones(len(repeated), bool)

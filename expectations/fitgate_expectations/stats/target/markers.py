@@ -111,8 +111,8 @@ def _heaps(column: Floats, target: Target, seen: Ints, *, is_flag: bool) -> Iter
     """The values that much of a class has, and all values but the column's commonest."""
     heaps: set[float] = set()
     for rows in target.scouts:
-        values, counts = np.unique(column[rows], return_counts=True, equal_nan=False)
-        heaps.update(values[counts >= max(FEWEST_IN_CLASS, len(rows) / 8)].tolist())
+        values, ties = np.unique(column[rows], return_counts=True, equal_nan=False)
+        heaps.update(values[ties >= max(FEWEST_IN_CLASS, len(rows) / 8)].tolist())
     counted = {value: target.count(np.flatnonzero(column == value)) for value in sorted(heaps)}
     commonest = max(counted, key=lambda value: counted[value].sum(), default=None)
     for value, counts in counted.items():

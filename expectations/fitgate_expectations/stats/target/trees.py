@@ -130,7 +130,7 @@ def _add_tree(
     `low + span` left, which covers a threshold, one level, and gaps on either side.
     """
     width = sums.shape[1]
-    zero = np.int64(0)  # a literal would compile each helper a second time
+    zero = int(np.int64(0))  # a literal would compile each helper a second time
     waiting = _push(stack, zero, (zero, len(bag), zero, len(asked), zero, seed))
     while waiting:
         waiting -= 1

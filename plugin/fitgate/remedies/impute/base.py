@@ -246,7 +246,7 @@ class Imputer(TransformerMixin, Remedy, ABC):
 
     def _keep_rules(self, matrix: Floats, gaps: Mask, *, drawn: bool = False) -> None:
         """Change the fills of `matrix` until they keep the rules. Draws may leave the range."""
-        for j in np.flatnonzero(self._structural):
+        for j in np.flatnonzero(self._structural).tolist():
             matrix[gaps[:, j], j] = np.nan
         made_up = {j: gaps[:, j] & ~self._structural[j] for j in self._rules.governed}
         for j, rows in made_up.items():
