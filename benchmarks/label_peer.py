@@ -1,16 +1,15 @@
 """Cleanlab on 5-fold boosting. It takes minutes, so its answers are kept beside the peers."""
 
-import os
 import time
-from pathlib import Path
 
 import numpy as np
 from joblib import Memory
+from threadpoolctl import threadpool_limits
+
+from benchmarks.peers import HOME
 
 
-@Memory(
-    Path(os.environ.get("FITGATE_PEERS", "~/.cache/fitgate-peers")).expanduser(), verbose=0
-).cache
+@Memory(HOME, verbose=0).cache
 def cleanlab(
     features: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
@@ -25,7 +24,8 @@ def cleanlab(
         HistGradientBoostingClassifier(),
         StratifiedKFold(5, shuffle=True, random_state=0),
     )
-    chances = cross_val_predict(model, features, labels, cv=folds, method="predict_proba")
+    with threadpool_limits(1):  # threads that wait would count as processor time
+        chances = cross_val_predict(model, features, labels, cv=folds, method="predict_proba")
     flagged = find_label_issues(labels, chances, n_jobs=1)
     suspicion = 1 - get_label_quality_scores(labels, chances)
     return suspicion, flagged, chances.argmax(axis=1), time.process_time() - start

@@ -158,3 +158,30 @@ def test_no_defect_table_leaks(reference):
 )
 def test_published_tables(reference, name, target, expected):
     assert leaks(fitgate.read_table(reference / "messy" / name), target) == expected
+
+
+def score_by_a_loop(x, y):
+    """A number's score for classes, one held-out row at a time."""
+    values, sizes = np.unique(x, return_counts=True)
+    counts, classes = pd.crosstab(x, y).to_numpy(), np.bincount(y)
+    votes = [max(range(len(classes)), key=lambda c: (row[c] / classes[c], c)) for row in counts]
+    errors, two_guesses = np.zeros(len(classes)), 0
+    for at, label in zip(values.searchsorted(x), y, strict=True):
+        is_commonest = sizes[at] > np.delete(sizes, at).max()
+        if sizes[at] > 1 and (len(values) <= 32 or is_commonest or sizes[at] >= len(x) / 8):
+            own = np.arange(len(classes)) == label
+            shares = (counts[at] - own) / (classes - own)
+            is_right = shares[label] > shares[~own].max()
+        else:
+            guesses = {votes[near] for near in (at - 1, at + 1) if 0 <= near < len(values)}
+            is_right, two_guesses = label in guesses, two_guesses + len(guesses) - 1
+        errors[label] += not (is_right and votes[at] == label)
+    loss = (errors / classes).sum() + 2 * np.sqrt((errors / classes**2).sum())
+    return 1 - loss / (len(classes) - 1 - two_guesses / len(x))
+
+
+@pytest.mark.parametrize("steps", [3, 30, 1000, 1e9])
+@pytest.mark.parametrize("floor", [-9, -0.5])
+def test_the_score_is_that_of_a_loop_with_any_share_of_ties(steps, floor):
+    x, y = np.rint(steps * np.maximum(Z + 0.1 * OTHER, floor)), np.digitize(Z, [0, 1])
+    assert 0 < judge({"x": x, "y": y}).observed == pytest.approx(score_by_a_loop(x, y), 1e-12)

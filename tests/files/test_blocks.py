@@ -43,3 +43,13 @@ def test_numbers_beside_a_code_are_parsed_at_once(saved, monkeypatch):
     grid = read_source(saved("code,x\n" + "007,1e-05\n" * 100)).grid
     batches = list(grid.later_batches({"x": "float64"}, set()))
     assert {tuple(map(str, batch.schema.types)) for batch in batches} == {("string", "double")}
+
+
+@pytest.mark.parametrize("cell", ['"two\nlines"', '"a\n1,2.5,b"', "x" * 500])
+def test_a_cell_may_lie_across_the_parts_that_arrow_takes(saved, monkeypatch, cell):
+    monkeypatch.setattr("fitgate.files.delimited_blocks._BLOCK_BYTES", 400)
+    rows = [f"{n},{n}.5,a" for n in range(150)]
+    path = saved("\n".join(["n,x,word", *rows[:120], f"7,7.5,{cell}", *rows[120:]]))
+    for size in range(30, 60):
+        monkeypatch.setattr("fitgate.files.delimited_blocks._CACHED_BYTES", size)
+        pd.testing.assert_frame_equal(read_source(path).frame, pd.read_csv(path))

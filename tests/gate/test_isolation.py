@@ -20,6 +20,7 @@ from tests.samples import check, fix, found, independent, labelled
             ["great_expectations", "mlflow"],
         ),
         ("import fitgate.cli", ["pandas", "numpy"]),
+        ("import fitgate.repair.loop", ["imblearn"]),
         (
             "import fitgate, pandas; fitgate.check(pandas.DataFrame([1, 3, 2]), track=False)",
             ["great_expectations", "mlflow", "sklearn", "statsmodels", "matplotlib"],

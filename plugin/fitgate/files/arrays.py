@@ -5,8 +5,11 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+Letter = np.uint8
+Letters = NDArray[Letter]
 
-def offsets_and_bytes(text: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+
+def offsets_and_bytes(text: pa.Array) -> tuple[NDArray[np.int32], Letters]:
     """Where each cell starts, then where the last ends, in the bytes of all the cells."""
     _, offsets, data = text.buffers()
     bounds = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)

@@ -1,13 +1,10 @@
 """Finds codes such as 007 and 0x7 in a block of delimited text. Arrow would read either as 7."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fitgate.files.arrays import Letter, Letters
 from fitgate_expectations.stats.arrays import Mask
 from fitgate_expectations.stats.compute.kernels import kernel
-
-Letter = np.uint8
-Letters = NDArray[Letter]
 
 _STRETCH = 1024
 _NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _E, _X = b"\n+-.09ex"
@@ -36,7 +33,7 @@ def _scan(letters: Letters, separator: Letter, coded: Mask, cell: int) -> int:
             found = _starts_code(some[at], some[at + 1], some[at + 2], some[at + 3], separator)
             codes = np.uint8(codes | found)
         if not codes:
-            cell += ends
+            cell += int(np.int64(ends))
             continue
         for at in range(len(some) - 3):
             if _starts_code(some[at], some[at + 1], some[at + 2], some[at + 3], separator):

@@ -10,8 +10,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from fitgate.files.arrays import offsets_and_bytes
-from fitgate.files.codes import Letters, columns_with_codes
+from fitgate.files.arrays import Letters, offsets_and_bytes
 from fitgate.files.layout import Layout
 from fitgate.files.rows import may_hold_decoration
 from fitgate_expectations.threads import in_threads
@@ -99,6 +98,8 @@ class BlockParser:
 
     def _hides_text(self, block: Letters, table: pa.Table) -> bool:
         """Whether a number may have been a code, or a row of numbers no row of data."""
+        from fitgate.files.codes import columns_with_codes  # numba is slow to import
+
         if any(may_hold_decoration(batch, self.layout.header) for batch in table.to_batches()):
             return True
         cells, coded = columns_with_codes(block, self.separator, table.num_columns)

@@ -10,8 +10,12 @@ import pytest
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from benchmarks.tables import labelled_table
-from tests.samples import fix
+from benchmarks.tables import count_table, labelled_table
+from fitgate.core.settings import Settings
+from fitgate.gate.opening import open_table
+from fitgate.gate.run import run_gate
+from fitgate_expectations.stats import ranks
+from tests.samples import check, fix
 
 
 def repaired(impute="bayesian"):
@@ -48,3 +52,20 @@ print(_tau_row.stats.cache_path)
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.split() == [str(1 / 3), "None"]
+
+
+def test_checks_that_run_at_once_give_the_report_of_checks_in_turn(monkeypatch):
+    table = count_table(6_000, 12, 0.05).assign(leak=lambda table: table["y"] * 2.5)
+    at_once = check(table, "y").to_dict()
+    monkeypatch.setattr("fitgate.gate.run._AT_ONCE", range(0))
+    assert check(table, "y").to_dict() == at_once
+
+
+def test_leakage_and_correlation_sort_each_column_once_and_keep_none(monkeypatch):
+    sorts, rank = [], ranks.rank
+    monkeypatch.setattr(ranks, "rank", lambda column: sorts.append(1) or rank(column))
+    table = open_table(labelled_table(6_000, 12, 0.05), settings := Settings(target="y"))
+    run_gate(table, settings)
+    assert len(sorts) == 12
+    table.profile.ranking("x0")
+    assert len(sorts) == 13
