@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
-from itertools import count, takewhile
+from itertools import count
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -66,7 +66,8 @@ def in_threads(
             errors[turn] = error
 
     def open_turns() -> Iterator[int]:
-        yield from takewhile(lambda n: n < len(calls) and not (errors or cores.interrupted), turns)
+        while not (errors or cores.interrupted) and (turn := next(turns)) < len(calls):
+            yield turn
         cores.add(1)
 
     def help_out() -> None:

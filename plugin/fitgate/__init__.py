@@ -6,7 +6,7 @@ Names load on first use, so importing a remedy imports neither GX nor MLflow.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 if TYPE_CHECKING:
     from fitgate.api import check as check

@@ -63,7 +63,7 @@ class FrameProfile(Profile):
         # What is cached of a dropped column must go, or its memory would never be freed.
         narrow._cache = {
             key: value
-            for key, value in self._cache.items()
+            for key, value in self._cache.copy().items()
             if isinstance(key, tuple) and dropped.isdisjoint(key[1:])
         }
         return narrow

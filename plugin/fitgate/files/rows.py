@@ -48,11 +48,8 @@ def within_limits(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]
 
 def require_short_cells(name: str, text: pa.Array | pa.ChunkedArray) -> None:
     """Refuse a column of text that has a cell past the limit. Bytes are quicker to count."""
-    if (
-        text.get_total_buffer_size()
-        > MAX_CELL_CHARACTERS
-        < (pc.max(pc.binary_length(text)).as_py() or 0)
-    ):
+    may_have = text.get_total_buffer_size() > MAX_CELL_CHARACTERS
+    if may_have and (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_CELL_CHARACTERS:
         require_cell_size(name, pc.max(pc.utf8_length(text)).as_py())
 
 

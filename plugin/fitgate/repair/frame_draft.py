@@ -84,9 +84,8 @@ class FrameDraft(Draft):
             for name in changed:
                 cells = completed.series(name)
                 if name in self.profile.names:
-                    filled[name] = self._input_rows[
-                        np.flatnonzero(np.isnan(self.profile.values(name)))
-                    ]
+                    gaps = np.flatnonzero(np.isnan(self.profile.values(name)))
+                    filled[name] = self._input_rows[gaps]
                     frame.isetitem(self.profile.names.index(name), cells)
                 else:
                     frame = pd.concat([frame, cells], axis=1)

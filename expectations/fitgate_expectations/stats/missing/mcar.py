@@ -62,13 +62,9 @@ def little_test(
         typical[:, j] = mean + np.bincount(shared, values[:, j].take(rows) - mean) / roots
 
     in_threads(summarise, range(len(varies)), estimate.mean, rows=len(rows))
-    statistic, cells = (
-        float(of_patterns.sum() + of_rows[~is_shared[groups]].sum())
-        for of_patterns, of_rows in zip(
-            squared_distances(typical, *estimate[:2]), by_row, strict=True
-        )
-    )
-    df = int(cells - varies.sum())
+    of_patterns, of_rows = squared_distances(typical, *estimate[:2]), np.array(by_row)
+    statistic, cells = (np.sum(of_patterns, 1) + of_rows @ ~is_shared[groups]).tolist()
+    df = round(cells) - int(varies.sum())
     if not df:
         return McarResult(statistic, 0, 1.0, len(sizes))
     variance, third = 2.0 * df, 8.0 * df

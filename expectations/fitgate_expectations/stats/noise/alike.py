@@ -58,8 +58,8 @@ class Alike:
 
 def how_many(holds: Mask) -> Ints:
     """For each row, the number of its neighbours of which something `holds`."""
-    halves = np.bitwise_count(holds.view(np.uint64))  # several times as fast as `sum`
-    return np.asarray(halves[:, 0] + halves[:, 1])
+    eights = np.bitwise_count(holds.view(np.uint64))  # several times as fast as `holds.sum`
+    return np.asarray(sum(eights.T))
 
 
 def _lots(rows: Ints) -> Floats:

@@ -29,6 +29,8 @@ TOLERANCE = 1e-5
 _COLUMN_PASSES, _FEWEST_PASSES, _MOST_PASSES = 4_000, 8, 1_000
 #: A residual variance below this is exact dependence, and its further changes are rounding.
 _NEGLIGIBLE_VARIANCE = 1e-6
+#: The next step is never taken to be less than this share of the last.
+_FASTEST_RATE = 0.25
 _LONGEST_LEAP = 1_000.0
 # A flag's expected value may pass its range by a little, and that is no extrapolation.
 _LEAST_REACH = 3.0
@@ -143,7 +145,8 @@ def expect(
     def summed(parts: list[slice]) -> Sums:
         total, products, lower = np.zeros(width), np.zeros((width, width)), np.zeros((width, width))
         count, log_determinant = 0, 0.0
-        for block in standardised_blocks(values, parts, centre + mean * scale, scale):
+        for block in standardised_blocks(values, parts, centre, scale):
+            block -= mean
             log_determinant += fill_gaps(block, precision, uncertainty=lower, reach=reach)
             count += len(block)
             total += np.ones(len(block)) @ block
@@ -187,7 +190,7 @@ def maximise(
         moved = latest.distance(trail[-2])
         if start and len(trail) == 3 and tolerance:
             # Near the end steps shrink at a steady rate, so a pass need not confirm the next one.
-            moved *= min(1.0, 2 * moved / trail[1].distance(trail[0]))
+            moved *= min(1.0, max(_FASTEST_RATE, 2 * moved / trail[1].distance(trail[0])))
         converged = complete or moved < tolerance
         if not converged and len(trail) == 3 and 3 <= passes <= limit - 2:
             # A leap disturbs what had settled, so it is judged after one step has mended that.
