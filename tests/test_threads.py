@@ -4,10 +4,13 @@ import gc
 import threading
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from fitgate_expectations.stats.compute.blas import serial_blas
 from fitgate_expectations.threads import at_once, in_threads
 
 
@@ -78,3 +81,22 @@ def test_arguments_and_results_are_freed_without_the_garbage_collector():
         assert [reference() for reference in held] == [None] * 4
     finally:
         gc.enable()
+
+
+def test_blas_gets_its_threads_back_when_the_last_thread_out_was_not_the_first_in():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def outstay():
+        with serial_blas():
+            both_in.wait()
+            assert first_left.wait(30)
+            return blas_threads()
+
+    both_in, first_left = threading.Barrier(2, timeout=30), threading.Event()
+    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        with serial_blas():
+            second = pool.submit(outstay)
+            both_in.wait()
+        first_left.set()
+        assert (second.result(), blas_threads()) == ({1}, {2})

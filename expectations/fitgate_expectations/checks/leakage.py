@@ -137,7 +137,7 @@ def _measure(
     judged: _Judged, name: str, threshold: float
 ) -> tuple[dict[str, Skill], Marker | None]:
     values, labels, kind = judged.values(name), judged.labels, judged.table.column(name).kind
-    missing, ordered = labels.count(np.flatnonzero(np.isnan(values))), kind in ORDERED
+    missing, ordered = labels.count(np.isnan(values)), kind in ORDERED
     skills = {_BY_GAPS: gap_skill(missing, labels)}
     if kind in FEATURES:
         skills[_BY_VALUES] = value_skill(

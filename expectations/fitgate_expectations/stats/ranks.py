@@ -1,10 +1,12 @@
 """Sorts a column once, and describes it by its distinct values."""
 
+import math
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask, is_constant
+from fitgate_expectations.stats.compute.kernels import kernel, read_only
 from fitgate_expectations.stats.matrices import each_column
 
 Numbers = TypeVar("Numbers", Floats, Ints)
@@ -52,11 +54,7 @@ class Ranking(NamedTuple):
 
 def rank(column: Floats) -> Ranking:
     """Sort a column. One that is constant but for rounding has a single value."""
-    order = _rough_order(column)
-    ascending = column.take(order)
-    if (ascending[1:] < ascending[:-1]).any():
-        mended = ascending.argsort(kind="stable")  # close to linear on nearly sorted values
-        order, ascending = order.take(mended), ascending.take(mended)
+    order, ascending = _sorted(read_only(column))
     if not len(order) or is_constant(ascending[0], ascending[-1]):
         return Ranking(order, np.array([len(order)] if len(order) else [], dtype=np.int32))
     edges = np.ones(len(order) + 1, bool)
@@ -71,21 +69,42 @@ def centre_ranks(values: Floats) -> None:
     each_column(lambda column: rank(column).write_centred(column), values.T, len(values))
 
 
-def _rough_order(column: Floats) -> Ints:
-    """The observed rows in order, but for values that differ only in their last bits.
+def _sorted(column: Floats) -> tuple[Ints, Floats]:
+    """The observed rows in order, and their values.
 
-    Those bits make room for the row number, since sorting integers is several times faster than
-    `argsort`.
+    A value's last bits make room for its row number, since sorting integers is several times
+    faster than `argsort`. Values that differ only in those bits are put right afterwards.
     """
-    row_bits = (1 << len(column).bit_length()) - 1
-    bits = column.view(np.int64)
-    keys = bits >> 63
-    keys &= _ALL_BUT_SIGN
-    keys ^= bits  # now they compare as the floats do
-    keys &= ~row_bits
-    keys |= np.arange(len(column))
-    gaps = np.isnan(column)
-    np.putmask(keys, gaps, _ALL_BUT_SIGN)
+    row_bits, keys = (1 << len(column).bit_length()) - 1, np.empty(len(column), np.int64)
+    observed = _write_keys(column, column.view(np.int64), row_bits, keys)
     keys.sort()
-    keys &= row_bits
-    return keys[: len(keys) - np.count_nonzero(gaps)]
+    order, ascending = keys[:observed], np.empty(observed)
+    if _read_keys(column, row_bits, order, ascending):
+        return order, ascending
+    mended = ascending.argsort(kind="stable")
+    return order.take(mended), ascending.take(mended)
+
+
+@kernel()
+def _write_keys(column: Floats, bits: Ints, row_bits: int, keys: Ints) -> int:
+    """Integers that compare as the floats do, with gaps last. Gives the number of the others."""
+    observed = 0
+    for row in range(len(column)):
+        key = (bits[row] ^ ((bits[row] >> 63) & _ALL_BUT_SIGN)) & ~row_bits | row
+        keys[row] = _ALL_BUT_SIGN if math.isnan(column[row]) else key
+        observed += not math.isnan(column[row])
+    return observed
+
+
+@kernel()
+def _read_keys(column: Floats, row_bits: int, order: Ints, ascending: Floats) -> bool:
+    """Turn sorted keys into rows, and move the misplaced ones down. False if they are too many."""
+    moves_left = len(order)
+    for place in range(len(order)):
+        row = order[place] & row_bits
+        value, at = column[np.uint64(row)], place
+        while at > 0 and value < ascending[at - 1] and moves_left:
+            order[at], ascending[at] = order[at - 1], ascending[at - 1]
+            at, moves_left = at - 1, moves_left - 1
+        order[at], ascending[at] = row, value
+    return moves_left > 0

@@ -24,7 +24,8 @@ def serial_blas() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            _limit.callback(_controller().limit(limits=1, user_api="blas").restore_original_limits)
+            _release_control()
         _users += 1
     try:
         yield
@@ -33,3 +34,11 @@ def serial_blas() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+                _release_control()
+
+
+def _release_control() -> None:
+    """From 3.8, threadpoolctl ignores all but the thread that first set a limit, until told."""
+    for library in _controller().lib_controllers:
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread()

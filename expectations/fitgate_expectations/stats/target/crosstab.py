@@ -10,6 +10,8 @@ from fitgate_expectations.stats.arrays import Floats, Ints, Mask
 
 #: Errors are raised by this many standard errors, so a lucky sample of iris is no leak.
 MARGIN = 2.0
+# A pass over bytes for each of so many classes is quicker than `bincount`.
+_FEW_CLASSES = 12
 
 
 class Crosstab:
@@ -63,8 +65,8 @@ class Crosstab:
         votes, classes, counts = self._votes, self._classes, self._counts
         before, after = either_side(votes)
         # A row between two classes may belong to either, and chance gets the same two guesses.
-        wrong = np.flatnonzero((votes != before) & (votes != after) & self._is_single)
-        errors = np.bincount(votes.take(wrong), minlength=len(self._class_sizes))
+        wrong = (votes != before) & (votes != after) & self._is_single
+        errors = tally(votes, wrong, len(self._class_sizes))
         two_guesses = np.count_nonzero((before != after) & self._is_single)
 
         values, own = self._repeated[self._groups], common[self._groups]
@@ -85,7 +87,7 @@ class Crosstab:
         """What the votes tell of the classes, less what it takes to write the votes down."""
         width, counts = len(self._class_sizes), self._counts
         votes = self._votes[self._repeated[self._groups]].astype(np.intp)
-        singles = np.bincount(self._votes[self._is_single], minlength=width)
+        singles = tally(self._votes, self._is_single, width)
         astray = votes != self._classes
         _, pairs = np.unique(votes[astray] * width + self._classes[astray], return_inverse=True)
         right = singles + np.bincount(votes, counts * ~astray, width)
@@ -103,6 +105,13 @@ class Crosstab:
         highest = np.zeros(len(self._repeated), by_cell.dtype)
         np.maximum.at(highest, self._groups, by_cell)
         return highest
+
+
+def tally(classes: Ints, marked: Mask, width: int) -> Ints:
+    """How many of the marked rows each of `width` classes has."""
+    if width > _FEW_CLASSES:
+        return np.bincount(classes[marked], minlength=width)
+    return np.array([np.count_nonzero(marked & (classes == one)) for one in range(width)])
 
 
 def either_side(items: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

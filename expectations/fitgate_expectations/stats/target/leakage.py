@@ -12,7 +12,13 @@ import numpy as np
 
 from fitgate_expectations.stats.arrays import Floats, Ints, Mask, reaches
 from fitgate_expectations.stats.ranks import Ranking, rank
-from fitgate_expectations.stats.target.crosstab import MARGIN, Crosstab, either_side, log_orderings
+from fitgate_expectations.stats.target.crosstab import (
+    MARGIN,
+    Crosstab,
+    either_side,
+    log_orderings,
+    tally,
+)
 
 # A number with so few values may be a code, whose order says nothing.
 _MOST_CODES = 32
@@ -58,9 +64,9 @@ class Target:
         #: The evidence that an exact copy of a two-class target would have.
         self.evidence = log_orderings(self.sizes[self.sizes > 1]) - float(np.log(4))
 
-    def count(self, rows: Ints) -> Ints:
-        """How many of the rows at these positions each class has."""
-        return np.bincount(self.compact_classes.take(rows), minlength=len(self.sizes))
+    def count(self, marked: Mask) -> Ints:
+        """How many of the marked rows each class has."""
+        return tally(self.compact_classes, marked, len(self.sizes))
 
     @cached_property
     def scouts(self) -> list[Ints]:
@@ -155,7 +161,7 @@ def _with_company(
     """Leave out the only row of a level or a class: held out, nothing could predict it."""
     if not ordered and (ranking.ties == 1).any():
         ranking = ranking.only(ranking.by_position(ranking.ties) > 1)
-        class_sizes = target.count(ranking.order)
+        class_sizes = np.bincount(target.classes[ranking.order], minlength=len(class_sizes))
     if target.ranks is None and (alone := class_sizes == 1).any():
         return ranking.only(~alone[target.classes[ranking.order]]), class_sizes * ~alone
     return ranking, class_sizes

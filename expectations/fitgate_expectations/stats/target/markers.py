@@ -113,7 +113,7 @@ def _heaps(column: Floats, target: Target, seen: Ints, *, is_flag: bool) -> Iter
     for rows in target.scouts:
         values, ties = np.unique(column[rows], return_counts=True, equal_nan=False)
         heaps.update(values[ties >= max(FEWEST_IN_CLASS, len(rows) / 8)].tolist())
-    counted = {value: target.count(np.flatnonzero(column == value)) for value in sorted(heaps)}
+    counted = {value: target.count(column == value) for value in sorted(heaps)}
     commonest = max(counted, key=lambda value: counted[value].sum(), default=None)
     for value, counts in counted.items():
         is_pure = counts.max() >= _LEAST_PURITY * counts.sum()

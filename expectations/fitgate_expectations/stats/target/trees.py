@@ -136,11 +136,14 @@ def _add_tree(
         waiting -= 1
         start, stop, first, last, depth, state = stack[waiting]
         rows, size, mixed = bag[start:stop], stop - start, False
-        for slot in range(width):
-            totals[slot] = 0.0
+        one_slot, one_amount, total = slots[rows[0]], amounts[rows[0]], 0.0
         for row in rows:
+            total += amounts[row]
+            mixed |= (slots[row] != one_slot) | (amounts[row] != one_amount)
+        for slot in range(width):
+            totals[slot] = total if width == 1 else 0.0
+        for row in rows[: size if width > 1 else 0]:
             totals[slots[row]] += amounts[row]
-            mixed |= (slots[row] != slots[rows[0]]) | (amounts[row] != amounts[rows[0]])
         prior = shrinkage if depth else 1e-9
         for slot in range(width):
             inherited = prior * path[depth - 1, slot] if depth else 0.0
