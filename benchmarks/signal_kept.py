@@ -103,6 +103,8 @@ def repaired(case: Case, train: Case, test: pd.DataFrame, **options: Any) -> Pai
 def smart(case: Case, train: Case, test: pd.DataFrame) -> Pair:
     """feature-engine, which keeps the column of each group that a small tree does best on."""
     numbers = train.X.select_dtypes("number").astype(float)
+    if numbers.shape[1] < 2:  # which it refuses
+        return train.X, test
     tree = DecisionTreeRegressor if case.is_numeric else DecisionTreeClassifier
     selector = SmartCorrelatedSelection(
         method="spearman",
