@@ -136,7 +136,8 @@ def _add_tree(
         waiting -= 1
         start, stop, first, last, depth, state = stack[waiting]
         rows, size, mixed = bag[start:stop], stop - start, False
-        one_slot, one_amount, total = slots[rows[0]], amounts[rows[0]], 0.0
+        any_row = rows[0] if size else np.uint32(0)  # one fold may hold all of a few rows
+        one_slot, one_amount, total = slots[any_row], amounts[any_row], 0.0
         for row in rows:
             total += amounts[row]
             mixed |= (slots[row] != one_slot) | (amounts[row] != one_amount)
