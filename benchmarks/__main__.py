@@ -21,10 +21,8 @@ EVERYTHING = (
 def run(part: str, word: str = "") -> bool:
     """Print one part in a process of its own, and tell whether it ran to its end."""
     print(f"## {part} {word}".strip(), end="\n\n", flush=True)
-    start, module = (
-        time.perf_counter(),
-        ["benchmarks", part] if part in SPEED else [f"benchmarks.{part}"],
-    )
+    module = ["benchmarks", part] if part in SPEED else [f"benchmarks.{part}"]
+    start = time.perf_counter()
     ended = subprocess.run([sys.executable, "-m", *module, *filter(None, [word])])
     outcome = "Failed after" if ended.returncode else "Took"
     print(f"\n{outcome} {(time.perf_counter() - start) / 60:.1f} minutes.\n", flush=True)

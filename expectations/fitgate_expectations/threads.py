@@ -1,5 +1,6 @@
 """The one way to use threads. They are short-lived, so that they survive a fork."""
 
+import operator
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -94,7 +95,7 @@ def at_once(
     first: Callable[[], Result], second: Callable[[], Other], rows: int | None = None
 ) -> tuple[Result, Other]:
     """The results of two calls that `in_threads` makes."""
-    one, other = in_threads(lambda work: work(), (first, second), rows=rows)
+    one, other = in_threads(operator.call, (first, second), rows=rows)
     return one, other
 
 

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from fitgate_expectations.stats.arrays import Floats, Ints
 from fitgate_expectations.stats.interpolation import Polyline
+from fitgate_expectations.stats.observed import extremes
 from fitgate_expectations.threads import in_threads
 
 Scores = NDArray[np.float32]
@@ -38,8 +39,8 @@ def sampled_scores(columns: Sequence[Floats]) -> Scores:
     def score(position: int) -> None:
         column = columns[position]
         cells = column[sampled_rows(~np.isnan(column), shuffled)]
-        extremes = {np.fmin.reduce(column), np.fmax.reduce(column)} - {cells.min(), cells.max()}
-        knots, ties = np.unique(np.append(cells, list(extremes)), return_counts=True)
+        unsampled = set(extremes(column)) - set(extremes(cells))
+        knots, ties = np.unique(np.append(cells, list(unsampled)), return_counts=True)
         heights = ndtri((ties.cumsum() - ties / 2) / ties.sum())
         Polyline.through(knots, heights).at(column, out=scores[:, position])
 
